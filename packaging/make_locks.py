@@ -27,7 +27,7 @@ from packaging.utils import canonicalize_name
 import conda_forge
 from build_exe import REQUIREMENTS, exe_stack
 from wheel_resolver import Wheel, resolve_wheels
-from wizard.catalog.load import LOCKS, load_catalog_without_locks
+from wizard.catalog.load import EARLIER_LOCKS, LOCKS, load_catalog_without_locks, read_lock
 from wizard.catalog.lock import Lock, LockedFile
 from wizard.catalog.model import ENGINE, ENGINE_PYTHON, Catalog, Stack
 
@@ -41,7 +41,10 @@ def main(names: list[str]) -> None:
     for stack in catalog.stacks:
         if stack.id in names or not names:
             lock = make_lock(catalog, stack)
-            (LOCKS / f"{stack.id}.json").write_text(_one_file_per_line(lock), newline="\n")
+            if (path := LOCKS / f"{stack.id}.json").exists() and (old := read_lock(path)) != lock:
+                EARLIER_LOCKS.mkdir(exist_ok=True)
+                path.replace(EARLIER_LOCKS / f"{old.fingerprint}.json")
+            path.write_text(_one_file_per_line(lock), newline="\n")
             print(f"{stack.id}: {len(lock.files)} files, {lock.download_bytes / 1e6:.0f} MB")
     if ENGINE in names or not names:
         (LOCKS / f"{ENGINE}.json").write_text(_one_file_per_line(_lock_engine(catalog)), newline="\n")

@@ -38,6 +38,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SHELL", "/bin/bash")
     monkeypatch.setenv("LANGUAGE", "en")
     monkeypatch.setattr(i18n, "_language", "en")
+    monkeypatch.setattr(i18n, "_is_chosen", False)
     if sys.platform != "win32":
         yield folder
         return

@@ -37,6 +37,7 @@ class Windows:
         patch(processes, "own_command", lambda *arguments: ["TFGPUWizard.exe", *arguments])
         patch(psutil, "boot_time", lambda: self.booted)
         patch(elevation, "run_as_administrator", self._elevate)
+        patch(elevation, "is_administrator", lambda: True)
 
     def add_key(self, hive, key, values):
         self.keys[hive, key] = values
@@ -63,6 +64,12 @@ def pc(wizard, monkeypatch, capsys, tmp_path):
 def restart(pc):
     pc.windows.booted += 600
     pc.wsl.restart()
+
+
+def test_unattended_and_no_administrator_it_stops_before_any_change(pc, monkeypatch):
+    monkeypatch.setattr(elevation, "is_administrator", lambda: False)
+    assert pc.install(code=3)["error"]["id"] == "administrator-needed"
+    assert (pc.windows.permissions, pc.root.exists()) == (0, False)
 
 
 def test_one_permission_one_restart_and_it_carries_on(pc):

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from wizard import AS_ADMINISTRATOR, CONTINUE_IN_WINDOW, INSIDE, OPEN_IN_WINDOW, REMOVE_IN_WINDOW
-from wizard.i18n import LANGUAGES, set_language, system_language
+from wizard.i18n import LANGUAGES, choose_language, set_language, system_language
 
 
 def main() -> int:
@@ -26,7 +26,8 @@ def main() -> int:
     set_language(system_language())
     arguments = _take_language(arguments)
     if not arguments or (
-        len(arguments) == 2 and arguments[0] in (REMOVE_IN_WINDOW, OPEN_IN_WINDOW, CONTINUE_IN_WINDOW)
+        len(arguments) == 2
+        and arguments[0] in (REMOVE_IN_WINDOW, OPEN_IN_WINDOW, CONTINUE_IN_WINDOW, "--course", "--bundle")
     ):
         from wizard.ui.app import open_window
 
@@ -42,7 +43,7 @@ def _take_language(arguments: list[str]) -> list[str]:
         for language in LANGUAGES:
             length = 1 if argument == f"--lang={language}" else 2
             if length == 1 or arguments[index : index + 2] == ["--lang", language]:
-                set_language(language)
+                choose_language(language)
                 return arguments[:index] + arguments[index + length :]
     return arguments
 

@@ -13,6 +13,10 @@ _LARGEST_USER_FILE = 1_000_000
 
 
 def read_user_text(path: Path) -> str:
+    return decode_text(read_user_bytes(path))
+
+
+def read_user_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(_LARGEST_USER_FILE + 1)
@@ -22,7 +26,7 @@ def read_user_text(path: Path) -> str:
         ) from error
     if len(data) > _LARGEST_USER_FILE:
         raise BadInput("file-too-large", _("{file} is too large: the limit is 1 MB.").format(file=path))
-    return decode_text(data)
+    return data
 
 
 def decode_text(data: bytes) -> str:

@@ -12,6 +12,7 @@ LANGUAGES = tuple(LANGUAGE_NAMES)
 TRANSLATIONS = Path(__file__).parent / "resources" / "translations"
 
 _language = "en"
+_is_chosen = False
 
 
 def _(message: str) -> str:
@@ -30,6 +31,18 @@ def language() -> str:
 def set_language(language: str) -> None:
     global _language
     _language = language
+
+
+def choose_language(language: str) -> None:
+    """The user's own choice, which no course overrules."""
+    global _is_chosen
+    _is_chosen = True
+    set_language(language)
+
+
+def suggest_language(language: str) -> None:
+    if not _is_chosen:
+        set_language(language)
 
 
 def system_language() -> str:

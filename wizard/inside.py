@@ -83,13 +83,15 @@ def _install(request: Request, job: Job) -> bool:
     order = msgspec.json.decode(Path(sys.prefix, ORDER_NAME).read_bytes(), type=Order)
     folder = _folder()
     # In a build it is read-only, which a cache may be only if nothing has to be added to it.
-    is_cache = os.access(folder, os.W_OK) or all((folder / file.file).exists() for file in order.lock.files)
+    is_cache = os.access(folder, os.W_OK) or all((folder / file.file).exists() for file in order.files)
     downloads = _sources(request, folder if is_cache else None)
     if (ROOT / RECEIPT_NAME).exists() and Installation.at(ROOT).receipt.was_finished:
         repair.repair(ROOT, downloads, job)
     else:
         advice = Recommendation("native", Stack(order.stack, "linux", order.python, order.tensorflow), order.lock)
-        plan = make_plan(advice, Choices(ROOT, downloads=downloads, shortcuts=False, as_guest=True))
+        plan = make_plan(
+            advice, Choices(ROOT, downloads=downloads, shortcuts=False, as_guest=True, course_packages=order.course)
+        )
         runner.install(plan, job, licences_accepted=True)  # on the host, before the download
     return True
 

@@ -129,8 +129,16 @@ def test_after_uninstall_the_home_folder_is_as_before(pc):
     assert user_settings(pc.home) == pc.before
 
 
-def test_with_no_driver_the_cpu_route_installs_and_passes(pc, scratch):
-    result = pc.wizard("install", "--yes", "--cache", devenv.CACHE / "downloads")
+def test_with_no_driver_a_bundle_installs_the_cpu_route_with_no_network_and_passes(pc, scratch):
+    # promise has no wheel, so it is built on the teacher's PC.
+    (course := scratch / "course.toml").write_text('tensorflow = 2.22\npackages = ["seaborn", "promise"]')
+    pc.wizard("bundle", scratch / "stick", "--course", course, "--route", "cpu", "--cache", devenv.CACHE / "downloads")
+    no_network = ["bwrap", "--unshare-net", "--dev-bind", "/", "/", "--ro-bind", *[scratch / "stick"] * 2]
+    assert pc.run(*no_network, "cat", "/proc/net/route").stdout.count("\n") <= 1
+    result = json.loads(
+        pc.run(*no_network, pc.command, "install", "--yes", "--bundle", scratch / "stick", "--json").stdout
+    )
+    pc.run(result["python"], "-c", "import promise, seaborn")
     assert (result["route"], result["tensorflow"], result["cuda_dir"]) == ("cpu", "2.22.0", None)
     real_stack.assert_works_on_the_processor(result["verification"])
     page = scratch / "for my teacher.html"

@@ -22,6 +22,8 @@ class Wishes:
     route: Route | None = None
     tensorflow: str | None = None
     keras: int | None = None
+    # A class shares its version, even where only a set-up by hand would reach the card.
+    or_processor: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Recommendation:
     extras: tuple[LockedFile, ...] = ()  # what WSL or Docker needs beside the lock
     accepts: Ranges | None = None  # of a toolkit or cuDNN that the student brings
     toolkits: tuple[Toolkit, ...] = ()  # those on this computer whose version is accepted
+    from_bundle: bool = False
 
     @property
     def installable(self) -> bool:
@@ -113,9 +116,10 @@ class Recommendation:
     def size_text(self) -> str:
         if not self.lock:
             return ""
-        return _("Downloads {download} and needs {disk} of free space.").format(
-            download=size_text(self.download_bytes or 0), disk=size_text(self.disk_bytes or 0)
-        )
+        text = _("Downloads {download} and needs {disk} of free space.")
+        if self.from_bundle:
+            text = _("Needs {disk} of free space. Every file comes from the bundle, so nothing is downloaded.")
+        return text.format(download=size_text(self.download_bytes or 0), disk=size_text(self.disk_bytes or 0))
 
     def to_json(self) -> dict[str, object]:
         stack, lock, manual = self.stack, self.lock, self.manual

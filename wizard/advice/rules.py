@@ -136,7 +136,7 @@ def _on_cpu(machine: Machine, card: Card | None, wishes: Wishes, catalog: Catalo
     if wishes.tensorflow and (card or not stack):
         answer = course_version.answer_for(wishes.tensorflow, machine, card, wishes, catalog)
         answer = replace(answer, why=sentences(why, answer.why))
-        if not stack or answer.card_is_fine:
+        if not stack or (answer.card_is_fine and not wishes.or_processor):
             return _unavailable(answer, card)
         if wishes.route:
             return _unavailable(answer, card, "route-unavailable")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -11,17 +12,31 @@ from wizard.catalog.model import ENGINE, Catalog, Dotted, Pairing, Range, Releas
 from wizard.datafiles import RESOURCES
 
 LOCKS = RESOURCES / "locks"
+# By fingerprint. Bundles that were made with them must go on installing.
+EARLIER_LOCKS = LOCKS / "earlier"
 
 
 @cache
 def load_catalog() -> Catalog:
     catalog = load_catalog_without_locks()
     names = (ENGINE, *(stack.id for stack in catalog.stacks))
-    locks = {name: msgspec.json.decode((LOCKS / f"{name}.json").read_bytes(), type=Lock) for name in names}
+    locks = {name: read_lock(LOCKS / f"{name}.json") for name in names}
     used = {lock.cuda for lock in locks.values()} | {each.tested and each.tested.cuda for each in catalog.releases}
     if unlisted := used - {None, *catalog.cuda}:
         raise ValueError(f"catalog.toml lists no drivers for CUDA {unlisted}")
     return replace(catalog, locks=locks)
+
+
+def read_lock(path: Path) -> Lock:
+    return msgspec.json.decode(path.read_bytes(), type=Lock)
+
+
+def lock_with(fingerprint: str, stack: str) -> Lock | None:
+    """Today's lock of the stack, or an earlier one of ours."""
+    current, earlier = load_catalog().locks.get(stack), EARLIER_LOCKS / f"{fingerprint}.json"
+    if current and current.fingerprint == fingerprint:
+        return current
+    return read_lock(earlier) if earlier.is_file() else None
 
 
 def load_catalog_without_locks() -> Catalog:

@@ -1,10 +1,12 @@
 """A lock lists every file of one stack by name, size and hash. It holds no address."""
 
+import hashlib
 from typing import Annotated, Literal
 
 import msgspec
 
 FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+!-]*\Z")]
+Sha256 = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
 
 
 class LockedFile(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -13,7 +15,7 @@ class LockedFile(msgspec.Struct, frozen=True, omit_defaults=True):
     file: FileName
     size: Annotated[int, msgspec.Meta(gt=0)]
     unpacked_size: int
-    sha256: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
+    sha256: Sha256
     subdir: FileName | None = None  # a conda package's folder in its channel; None for a wheel
 
 
@@ -29,6 +31,11 @@ class Lock(msgspec.Struct, frozen=True):
     @property
     def files(self) -> tuple[LockedFile, ...]:
         return (*self.conda, *self.wheels, *self.nvidia)
+
+    @property
+    def fingerprint(self) -> str:
+        """Bundles store it, so its recipe must stay."""
+        return hashlib.sha256("".join(sorted(file.sha256 for file in self.files)).encode()).hexdigest()[:16]
 
     @property
     def keras(self) -> str:

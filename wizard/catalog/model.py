@@ -122,6 +122,7 @@ class Catalog(_Entry, frozen=True):
     links: Links
     cuda: dict[str, Drivers]
     libraries: dict[System, tuple[str, ...]]
+    loaded_by_tensorflow: dict[System, dict[str, tuple[str, ...]]]
     stacks: tuple[Stack, ...] = msgspec.field(name="stack")
     generations: tuple[Generation, ...] = msgspec.field(name="generation")
     releases: tuple[Release, ...] = ()

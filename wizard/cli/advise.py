@@ -1,6 +1,5 @@
 """The commands that only look: detect and recommend."""
 
-import unicodedata
 from pathlib import Path
 
 import click
@@ -9,15 +8,17 @@ import msgspec
 from wizard.advice.recommendation import Recommendation, Route, Wishes
 from wizard.advice.rules import recommend
 from wizard.catalog.load import load_catalog
+from wizard.classroom.lesson import Lesson
+from wizard.cli.course_options import chosen_lesson, course_options, lesson_lines
 from wizard.cli.options import output_options, wish_options
-from wizard.cli.terminal import show_result
+from wizard.cli.terminal import in_columns, show_result
 from wizard.events import CancelToken
 from wizard.i18n import _
 from wizard.install.examine import with_host_examined
 from wizard.machine.describe import describe_machine
 from wizard.machine.detect import detect
 from wizard.machine.hosts import with_host
-from wizard.machine.model import load_machine
+from wizard.machine.model import Machine, load_machine
 from wizard.problems import ExitCode
 
 
@@ -27,32 +28,39 @@ def detect_command(as_json: bool) -> ExitCode:
     machine = detect(CancelToken())
     for route in ("wsl", "docker"):
         machine = with_host(machine, route, CancelToken())
-    rows = describe_machine(machine)
-    width = max(_columns(label) for label, _value in rows) + 2
-    lines = [label + " " * (width - _columns(label)) + value for label, value in rows]
-    show_result(as_json, msgspec.to_builtins(machine), lines)
+    show_result(as_json, msgspec.to_builtins(machine), in_columns(describe_machine(machine)))
     return ExitCode.DONE
-
-
-def _columns(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 @click.command("recommend", help=_("Show which TensorFlow suits this computer, and why."))
 @wish_options
+@course_options
 @output_options
 def recommend_command(
-    machine_file: Path | None, route: Route | None, tensorflow: str | None, keras: int | None, as_json: bool
+    machine_file: Path | None,
+    route: Route | None,
+    tensorflow: str | None,
+    keras: int | None,
+    course_file: Path | None,
+    no_course: bool,
+    as_json: bool,
 ) -> ExitCode:
-    advice = advise(machine_file, Wishes(route, tensorflow, keras))
-    show_result(as_json, advice.to_json(), advice_lines(advice) + toolkit_lines(advice) + alternative_lines(advice))
+    lesson = chosen_lesson(course_file, no_course)
+    advice = advise(machine_file, Wishes(route, tensorflow, keras), lesson)
+    lines = [*lesson_lines(lesson), *advice_lines(advice), *toolkit_lines(advice)]
+    result = advice.to_json() | {"course": lesson and lesson.to_json()}
+    show_result(as_json, result, lines + alternative_lines(advice))
     return ExitCode.BLOCKED if advice.blockers else ExitCode.DONE
 
 
-def advise(machine_file: Path | None, wishes: Wishes) -> Recommendation:
-    machine = load_machine(machine_file) if machine_file else detect(CancelToken())
-    advice = recommend(machine, wishes, load_catalog())
-    return advice if machine_file else with_host_examined(advice, wishes, CancelToken())
+def advise(
+    machine_file: Path | None, wishes: Wishes, lesson: Lesson | None = None, this_pc: Machine | None = None
+) -> Recommendation:
+    machine = load_machine(machine_file) if machine_file else this_pc or detect(CancelToken())
+    advice = lesson.advice(machine, wishes) if lesson else recommend(machine, wishes, load_catalog())
+    if machine_file:
+        return advice
+    return with_host_examined(advice, lesson.course.wishes(wishes) if lesson else wishes, CancelToken())
 
 
 def advice_lines(advice: Recommendation) -> list[str]:

@@ -24,7 +24,6 @@ def explain_command(file: str, machine_file: Path | None, as_json: bool) -> Exit
     findings = explain(read_log_from(sys.stdin.buffer) if file == "-" and sys.stdin else read_log(Path(file)), facts)
     lines = [summary(findings)]
     for finding in findings:
-        title, *rest = finding.lines()
-        lines += ["", title if finding.severity == "problem" else _("Harmless: {title}").format(title=title), *rest]
+        lines += ["", *finding.marked_lines()]
     show_result(as_json, {"message": lines[0], "findings": msgspec.to_builtins(findings)}, lines)
     return ExitCode.DONE

@@ -8,24 +8,29 @@ from wizard.advice.recommendation import Recommendation, Route, Wishes
 from wizard.catalog.load import load_catalog
 from wizard.cli import options
 from wizard.cli.advise import advice_lines, advise, alternative_lines, toolkit_lines
+from wizard.cli.course_options import bundle_options, chosen_lesson, course_options, lesson_lines, sources_for
 from wizard.cli.manage import show_installed
 from wizard.cli.terminal import can_ask, confirm, say, show_result, terminal_job
+from wizard.events import CancelToken
 from wizard.fetch.options import DownloadOptions
+from wizard.host import elevation
 from wizard.i18n import _
 from wizard.install import runner
 from wizard.install.choices import Choices
 from wizard.install.plan import Plan, make_plan, preview_steps
-from wizard.problems import ExitCode
+from wizard.problems import Blocked, ExitCode
 from wizard.units import size_text
 from wizard.verify.run import verify
 
 
 @click.command("install", help=_("Install the recommended TensorFlow, then verify it."))
 @options.wish_options
+@course_options
+@bundle_options
 @options.folder_option
 @options.yes_option
-@click.option("--accept-licenses", is_flag=True, help=_("Accept NVIDIA's licences for CUDA and cuDNN."))
-@click.option("--dry-run", is_flag=True, help=_("Show the plan and change nothing."))
+@options.licences_option
+@options.dry_run_option
 @options.no_verify_option
 @click.option("--no-modify-path", is_flag=True, help=_("Leave PATH and every other variable alone."))
 @click.option("--replace-cuda-path", is_flag=True, help=_("Set CUDA_PATH even if it names another toolkit."))
@@ -41,6 +46,10 @@ def install_command(
     route: Route | None,
     tensorflow: str | None,
     keras: int | None,
+    course_file: Path | None,
+    no_course: bool,
+    bundle: Path | None,
+    no_bundle: bool,
     folder: Path | None,
     yes: bool,
     accept_licenses: bool,
@@ -58,7 +67,8 @@ def install_command(
 ) -> ExitCode:
     if machine_file and not dry_run:
         raise click.UsageError(_("--machine works only with --dry-run."))
-    advice = advise(machine_file, Wishes(route, tensorflow, keras))
+    lesson = chosen_lesson(course_file, no_course, bundle, no_bundle)
+    advice = advise(machine_file, Wishes(route, tensorflow, keras), lesson)
     if advice.blockers:
         show_result(as_json, advice.to_json(), advice_lines(advice) + alternative_lines(advice))
         return ExitCode.BLOCKED
@@ -66,52 +76,66 @@ def install_command(
         folder,
         not no_modify_path,
         replace_cuda_path,
-        downloads,
+        sources_for(lesson, downloads),
         not no_shortcuts,
         desktop_shortcuts,
         cuda_dir,
         cudnn_archive,
     )
-    plan = preview_steps(advice, choices) if machine_file else make_plan(advice, choices)
+    if machine_file:
+        plan = preview_steps(advice, lesson.choices(advice, choices, CancelToken()) if lesson else choices)
+    else:
+        plan = lesson.plan(advice, choices, CancelToken()) if lesson else make_plan(advice, choices)
+    review, course = [*lesson_lines(lesson), *_review_lines(advice, plan)], lesson and lesson.to_json()
     if dry_run:
-        summary = plan.installation.to_json() | {"status": "planned", "verification": None}
+        summary = plan.installation.to_json() | {"status": "planned", "verification": None, "course": course}
         details = {
             "recommendation": advice.to_json(),
             "steps": plan.descriptions(),
             "download_bytes": plan.download_bytes,
         }
-        show_result(as_json, summary | details, _review_lines(advice, plan))
+        show_result(as_json, summary | details, review)
         return ExitCode.DONE
 
-    say("\n".join(_review_lines(advice, plan)) + "\n")
-    if plan.needs_licences and not accept_licenses:
-        if yes or not can_ask():
-            raise runner.licences_not_accepted()
-        confirm(_("Are you an adult, and do you accept both licences?"))
-    if not yes:
-        confirm(_("Install?"))
+    say("\n".join(review) + "\n")
+    if yes and plan.needs_administrator and not elevation.is_administrator():
+        refusal = elevation.MayNotAsk()
+        raise Blocked(refusal.id, refusal.message, refusal.fix)
+    agree_to(_("Install?"), needs_licences=plan.needs_licences, accepted=accept_licenses, yes=yes)
+    changed = bool(plan.descriptions())
     with terminal_job(verbose=verbose) as job:
         installation = runner.install(plan, job, licences_accepted=True)
         verdict = None if no_verify else verify(installation, job)
-    return show_installed(installation, verdict, as_json)
+    return show_installed(installation, verdict, as_json, changed=changed, course=course)
+
+
+def agree_to(question: str | None, *, needs_licences: bool, accepted: bool, yes: bool) -> None:
+    """Returns only if the work may go ahead."""
+    if needs_licences and not accepted:
+        if yes or not can_ask():
+            raise runner.licences_not_accepted()
+        confirm(_("Are you an adult, and do you accept both licences?"))
+    if question and not yes:
+        confirm(question)
+
+
+def step_lines(plan: Plan) -> list[str]:
+    steps = [f"  {number}. {text}" for number, text in enumerate(plan.descriptions(), start=1)]
+    return steps or ["  " + _("Everything is already installed.")]
+
+
+def licence_lines() -> list[str]:
+    links = load_catalog().links
+    return ["", _("NVIDIA's licences:"), f"  CUDA:  {links.cuda_licence}", f"  cuDNN: {links.cudnn_licence}"]
 
 
 def _review_lines(advice: Recommendation, plan: Plan) -> list[str]:
     lines = [*advice_lines(advice), "", _("In {folder}:").format(folder=plan.installation.root)]
-    steps = [f"  {number}. {text}" for number, text in enumerate(plan.descriptions(), start=1)]
-    if plan.receipt_when_planned and plan.installation.receipt.status == "unfinished":
+    if plan.is_under_way:
         lines.append("  " + _("This continues where it stopped. To undo it instead, run uninstall."))
-    lines += steps or ["  " + _("Everything is already installed.")]
-    if plan.download_bytes != advice.download_bytes:
+    lines += step_lines(plan)
+    if plan.download_bytes != advice.download_bytes and not advice.from_bundle:
         lines.append(_("That leaves {size} to download.").format(size=size_text(plan.download_bytes)))
     elif not plan.installation.layout.toolkit:
         lines += toolkit_lines(advice)
-    if plan.needs_licences:
-        links = load_catalog().links
-        lines += [
-            "",
-            _("NVIDIA's licences:"),
-            f"  CUDA:  {links.cuda_licence}",
-            f"  cuDNN: {links.cudnn_licence}",
-        ]
-    return lines
+    return lines + (licence_lines() if plan.needs_licences else [])

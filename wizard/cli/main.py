@@ -8,15 +8,17 @@ import msgspec
 
 from wizard import __version__
 from wizard.cli.advise import detect_command, recommend_command
+from wizard.cli.classroom import bundle_command, report_command, table_command
 from wizard.cli.click_messages import translate_click
+from wizard.cli.doctor import doctor_command
 from wizard.cli.explain import explain_command
 from wizard.cli.install import install_command
 from wizard.cli.manage import list_command, repair_command, uninstall_command, verify_command
-from wizard.cli.terminal import say, show_result
+from wizard.cli.terminal import fit_streams, say, show_result
 from wizard.cli.use import add_command, open_command
 from wizard.explain.findings import causes_of
 from wizard.fetch.options import without_passwords
-from wizard.i18n import LANGUAGE_NAMES, _, language
+from wizard.i18n import _
 from wizard.problems import BadInput, Cancelled, Problem, as_problem
 
 
@@ -33,6 +35,10 @@ from wizard.problems import BadInput, Cancelled, Problem, as_problem
         uninstall_command,
         list_command,
         explain_command,
+        doctor_command,
+        report_command,
+        bundle_command,
+        table_command,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -44,11 +50,7 @@ def commands() -> None:
 def run_command(arguments: list[str]) -> int:
     # Started by a program with no console, as Windows' quiet uninstall is, the exe has no streams at all.
     sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
-    for stream in (sys.stdout, sys.stderr):
-        # A pipe on Windows has the ANSI code page, which may lack a character of a path, or the whole language.
-        if isinstance(stream, io.TextIOWrapper):
-            lacks_language = not _can_encode(LANGUAGE_NAMES[language()], stream.encoding)
-            stream.reconfigure(encoding="utf-8" if lacks_language else None, errors="backslashreplace")
+    fit_streams()
     translate_click()
     if arguments[0] == "--json":
         arguments = [*arguments[1:], "--json"]
@@ -69,7 +71,3 @@ def run_command(arguments: list[str]) -> int:
         failure = {"id": problem.id, "message": problem.message, "fix": problem.fix}
         show_result(True, {"error": failure, "findings": msgspec.to_builtins(findings)}, [])
     return problem.exit_code
-
-
-def _can_encode(text: str, encoding: str) -> bool:
-    return text.encode(encoding, errors="ignore").decode(encoding) == text

@@ -1,11 +1,14 @@
 """The commands for installations that exist."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from wizard.advice.recommendation import route_text
+from wizard.classroom.bundle import open_bundle
+from wizard.classroom.lesson import bundle_beside_the_exe
 from wizard.cli import options
+from wizard.cli.course_options import bundle_options
 from wizard.cli.terminal import confirm, say, show_result, terminal_job
 from wizard.fetch.options import DownloadOptions
 from wizard.i18n import _
@@ -41,13 +44,23 @@ def verify_command(folder: Path | None, full: bool, html: Path | None, verbose: 
 @options.folder_option
 @options.yes_option
 @options.no_verify_option
+@bundle_options
 @options.download_options
 @options.verbose_option
 @options.output_options
 def repair_command(
-    folder: Path | None, yes: bool, no_verify: bool, downloads: DownloadOptions, verbose: bool, as_json: bool
+    folder: Path | None,
+    yes: bool,
+    no_verify: bool,
+    bundle: Path | None,
+    no_bundle: bool,
+    downloads: DownloadOptions,
+    verbose: bool,
+    as_json: bool,
 ) -> ExitCode:
     root = chosen_installation(folder).root
+    if bundle := None if no_bundle else bundle or bundle_beside_the_exe():
+        downloads = replace(downloads, bundle=open_bundle(folders.absolute(bundle)).folder)
     if not yes:
         confirm(_("Repair the installation in {folder}?").format(folder=root))
     with terminal_job(verbose=verbose) as job:
@@ -67,7 +80,7 @@ def uninstall_command(folder: Path | None, yes: bool, as_json: bool) -> ExitCode
     if (not yes or (root / RECEIPT_NAME).is_file()) and (warning := Installation.at(root).removal_warning):
         say(warning)
     if not yes:
-        confirm(_("Remove the installation in {folder}, with the packages added to it?").format(folder=root))
+        confirm(Installation.at(root).removal_question())
     with terminal_job() as job:
         kept = [str(path) for path in runner.uninstall(root, job)]
     lines = [_("Removed.")]
@@ -90,7 +103,7 @@ def list_command(as_json: bool) -> ExitCode:
         else:
             receipt = found.receipt
             entries.append(found.to_json())
-            lines.append(f"{found.root}: {route_text(receipt.route, receipt.tensorflow)} ({states[receipt.status]})")
+            lines.append(f"{found.root}: {found.name} ({states[receipt.status]})")
             if receipt.status == "unfinished":
                 lines.append("  " + _("Run install again to continue it, or uninstall to undo it."))
     show_result(as_json, {"installations": entries}, lines or [_("Nothing is installed.")])

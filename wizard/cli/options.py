@@ -9,6 +9,7 @@ import click
 
 from wizard.advice.recommendation import ROUTES
 from wizard.fetch.options import DownloadOptions, default_mirror
+from wizard.host import elevation
 from wizard.i18n import LANGUAGES, _
 from wizard.install.folders import absolute
 
@@ -17,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def together(*options: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for option in reversed(options):
             command = option(command)
@@ -27,14 +28,14 @@ def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def output_options(command: F) -> F:
-    return _together(
+    return together(
         click.option("--json", "as_json", is_flag=True, help=_("Print one JSON object.")),
         click.option("--lang", type=click.Choice(LANGUAGES), expose_value=False, help=_("The language.")),
     )(command)
 
 
 def wish_options(command: F) -> F:
-    return _together(
+    return together(
         click.option("--machine", "machine_file", type=PATH, help=_("Use this file instead of detecting.")),
         click.option("--route", type=click.Choice(ROUTES), help=_("How TensorFlow should run.")),
         click.option("--tensorflow", metavar="VERSION", help=_("The version that you need.")),
@@ -43,7 +44,7 @@ def wish_options(command: F) -> F:
 
 
 def source_options(command: F) -> F:
-    return _together(
+    return together(
         click.option("--mirror", default=default_mirror, metavar="auto|none|NAME", help=_("Where to download from.")),
         click.option("--index-url", metavar="URL", help=_("A package index to try first.")),
     )(command)
@@ -65,7 +66,7 @@ def download_options(command: Callable[..., Any]) -> Callable[..., Any]:
         downloads.check()
         return command(downloads=downloads, **others)
 
-    return _together(
+    return together(
         click.option("--cache", type=PATH, help=_("Keep downloads in this folder, and reuse them.")),
         source_options,
         click.option("--conda-channel", metavar="URL", help=_("A copy of conda-forge to try first.")),
@@ -78,7 +79,21 @@ def folder_option(command: F) -> F:
 
 
 def yes_option(command: F) -> F:
-    return click.option("--yes", "-y", is_flag=True, help=_("Don't ask."))(command)
+    def nobody_is_there(context: click.Context, option: click.Parameter, yes: bool) -> bool:
+        context.with_resource(elevation.unattended(yes))
+        return yes
+
+    return click.option("--yes", "-y", is_flag=True, callback=nobody_is_there, help=_("Don't ask."))(command)
+
+
+def licences_option(command: F) -> F:
+    return click.option("--accept-licenses", is_flag=True, help=_("Accept NVIDIA's licences for CUDA and cuDNN."))(
+        command
+    )
+
+
+def dry_run_option(command: F) -> F:
+    return click.option("--dry-run", is_flag=True, help=_("Show the plan and change nothing."))(command)
 
 
 def no_verify_option(command: F) -> F:

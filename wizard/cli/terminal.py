@@ -1,9 +1,11 @@
 """The terminal's view of the engine: results on standard output, progress and questions on standard error."""
 
+import io
 import json
 import signal
 import sys
 import threading
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
@@ -12,7 +14,7 @@ import click
 from tqdm import tqdm
 
 from wizard.events import CancelToken, CheckFinished, Downloading, Event, Job, Log, StepStarted, log_line
-from wizard.i18n import _
+from wizard.i18n import LANGUAGE_NAMES, _, language
 from wizard.problems import BadInput, Cancelled
 from wizard.units import download_text
 
@@ -24,6 +26,23 @@ def show_result(as_json: bool, data: object, lines: list[str]) -> None:
 
 def say(text: str = "") -> None:
     click.echo(text, err=True)
+
+
+def fit_streams() -> None:
+    """A pipe on Windows has the ANSI code page, which may lack a character of a path, or the whole language."""
+    name = LANGUAGE_NAMES[language()]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            lacks_language = name.encode(stream.encoding, errors="ignore").decode(stream.encoding) != name
+            stream.reconfigure(encoding="utf-8" if lacks_language else None, errors="backslashreplace")
+
+
+def in_columns(rows: list[tuple[str, str]]) -> list[str]:
+    def columns(text: str) -> int:
+        return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+    width = max(columns(label) for label, _value in rows) + 2
+    return [label + " " * (width - columns(label)) + value.replace("\n", "\n" + " " * width) for label, value in rows]
 
 
 def can_ask() -> bool:
@@ -60,7 +79,7 @@ class _Progress:
         self._verbose = verbose
         self._lock = threading.Lock()
         self._bar: tqdm[NoReturn] | None = None
-        self._tenths_reported = -1
+        self._tenths_reported, self._total = -1, 0
 
     def show(self, event: Event) -> None:
         with self._lock:
@@ -79,6 +98,9 @@ class _Progress:
 
     def _show_download(self, event: Downloading) -> None:
         text = download_text(event.done, event.total, event.bytes_per_second)
+        if event.total != self._total:  # another download
+            self.close()
+            self._tenths_reported, self._total = -1, event.total
         if sys.stderr.isatty() and event.done < event.total:
             if self._bar is None:
                 self._bar = tqdm(total=event.total, bar_format="{bar:12} {desc}", leave=False, dynamic_ncols=True)

@@ -39,6 +39,10 @@ class Finding:
     def lines(self) -> list[str]:
         return [self.title, f"  > {self.evidence}", f"  {self.fix}"]
 
+    def marked_lines(self) -> list[str]:
+        title, *rest = self.lines()
+        return [title if self.severity == "problem" else _("Harmless: {title}").format(title=title), *rest]
+
 
 def explain(text: str, facts: Collection[str] = ()) -> list[Finding]:
     """The likeliest problems first, then the harmless noise. Empty if nothing is recognised."""

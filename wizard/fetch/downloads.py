@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from wizard.catalog.lock import LockedFile
 from wizard.events import CancelToken, Downloading, Job
+from wizard.fetch.from_bundle import copy_from_bundle
 from wizard.fetch.options import DownloadOptions
 from wizard.fetch.partial import Partial, matches
 from wizard.host import files
@@ -40,6 +41,7 @@ class _Item:
     transfer: "Transfer | None" = None
     waiting_pieces: deque[int] = field(default_factory=deque)
     unfinished_pieces: int = 0
+    copied: int = 0
     ready: bool = False
 
 
@@ -54,6 +56,7 @@ class Downloads:
         self._items = {file: _Item(file, (options.cache or folder) / file.file) for file in wanted}
         self._rankings: dict[str, Ranking] = {}
         self._ranking_lock = threading.Lock()
+        self._reading_bundle = threading.Lock()  # a stick is fastest with one reader
         self._changed = threading.Condition()
         self._error: BaseException | None = None
         self._threads: list[threading.Thread] = []
@@ -158,6 +161,9 @@ class Downloads:
         if matches(item.path, item.file, self._stop):
             self._mark_ready(item)
             return
+        if self._options.bundle:
+            self._copy(item, self._options.bundle)
+            return
         # The network libraries take a second to import, which an install from files on disk is spared.
         with self._ranking_lock:
             from wizard.fetch.ranking import Ranking
@@ -171,6 +177,15 @@ class Downloads:
         item.transfer = Transfer(item.file, arriving, self._rankings[kind], self._job, self._count)
         self._queue_pieces(item, arriving)
 
+    def _copy(self, item: _Item, bundle: Path) -> None:
+        def count(size: int) -> None:
+            item.copied += size
+            self._count(size)
+
+        with self._reading_bundle:
+            copy_from_bundle(bundle, item.file, self._draft_of(item), self._stop, count)
+        self._put_in_place(item)
+
     def _queue_pieces(self, item: _Item, arriving: Partial) -> None:
         with self._changed:
             item.waiting_pieces.extend(range(len(arriving.pieces)))
@@ -182,15 +197,20 @@ class Downloads:
             self._queue_pieces(item, transfer.partial)
             return
         # The cache may be on another drive, where a move is a copy that can be interrupted.
-        # Each installation has a draft of its own there, since several may share the cache.
+        files.patiently(lambda: shutil.move(transfer.partial.path, self._draft_of(item)))
+        self._put_in_place(item)
+        transfer.partial.discard()
+
+    def _draft_of(self, item: _Item) -> Path:
+        """Each installation has a draft of its own in a cache, since several may share it."""
         owner = zlib.crc32(os.fsencode(self._folder))
-        draft = files.draft_of(
+        return files.draft_of(
             item.path.with_name(f"{item.path.name}.{owner:08x}") if self._options.cache else item.path
         )
-        files.patiently(lambda: shutil.move(transfer.partial.path, draft))
-        files.patiently(lambda: draft.replace(item.path))
+
+    def _put_in_place(self, item: _Item) -> None:
+        files.patiently(lambda: self._draft_of(item).replace(item.path))
         self._mark_ready(item)
-        transfer.partial.discard()
 
     def _mark_ready(self, item: _Item) -> None:
         with self._changed:
@@ -224,7 +244,7 @@ class Downloads:
 
     def _progress(self, speed: float) -> Downloading:
         done = sum(
-            item.file.size if item.ready else item.transfer.partial.received if item.transfer else 0
+            item.file.size if item.ready else item.transfer.partial.received if item.transfer else item.copied
             for item in self._items.values()
         )
         return Downloading(done, sum(file.size for file in self._items), speed)

@@ -34,6 +34,7 @@ class DownloadOptions:
     conda_channel: str | None = field(default=None, repr=False)
     cache: Path | None = None
     ubuntu_mirror: str | None = field(default=None, repr=False)
+    bundle: Path | None = None  # then the only source
 
     def check(self) -> None:
         names = ["auto", "none", *mirrors()]
@@ -63,5 +64,6 @@ def is_web_address(url: str) -> bool:
 
 def without_passwords(text: str) -> str:
     """Hides the user part of every address in a text, and conda's /t/TOKEN/."""
-    text = re.sub(r"(?:(?<=://)|(?<![^\s'\"(]))(?!\w+://)[^\s'\"(]\S*@", "***@", text)
+    if "@" in text:  # the bounds keep the time linear
+        text = re.sub(r"(?:(?<=://)|(?<![^\s'\"(]))(?!\w{1,30}://)[^\s'\"(]\S{0,4000}@", "***@", text)
     return re.sub(r"/t/[\w-]+", "/t/***", text)

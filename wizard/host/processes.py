@@ -78,9 +78,11 @@ def run_raw(
         return process.returncode
 
 
-def user_environment() -> dict[str, str]:
+def user_environment(first_on_path: Sequence[str] = ()) -> dict[str, str]:
     """The variables that the user started us with, less what the exe added."""
     environment = dict(os.environ)
+    if first_on_path:
+        environment["PATH"] = os.pathsep.join([*first_on_path, environment.get("PATH", os.defpath)])
     bundle: str | None = getattr(sys, "_MEIPASS", None)
     if bundle is None:
         return environment
@@ -141,6 +143,17 @@ def running_from(folder: Path) -> list[str]:
         with suppress(psutil.Error, OSError):  # another user's, or one that is just ending
             if (program := Path(process.exe())).is_relative_to(folder):
                 found.append(f"{program.name} ({process.pid})")
+    return found
+
+
+def started_as(program: Path) -> list[str]:
+    """By its command too, since a venv's Python may be a link to one that the whole system uses."""
+    found, ours = [], {os.getpid(), os.getppid()}
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError, IndexError):
+            started = Path(process.exe() if sys.platform == "win32" else process.cmdline()[0])
+            if started.parent == program.parent and started.name.startswith("python") and process.pid not in ours:
+                found.append(f"{started.name} ({process.pid})")
     return found
 
 

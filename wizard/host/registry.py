@@ -1,5 +1,6 @@
 """The Windows registry. Elsewhere it reads as empty."""
 
+import itertools
 import sys
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ if sys.platform == "win32":
 USER_ENVIRONMENT = "Environment"
 INSTALLED_APPS = r"Software\Microsoft\Windows\CurrentVersion\Uninstall"
 RUN_ONCE = r"Software\Microsoft\Windows\CurrentVersion\RunOnce"
+_PYTHONS = (r"Software\Python", r"Software\WOW6432Node\Python")
 _SYSTEM_ENVIRONMENT = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment"
 
 REG_SZ = 1
@@ -109,12 +111,30 @@ def user_subkeys(key: str) -> list[dict[str, object]]:
     return found
 
 
+def python_folders() -> list[str]:
+    """Of the Pythons that installers have registered, as PEP 514 describes."""
+    found = []
+    for hive, root in itertools.product(("HKEY_CURRENT_USER", "HKEY_LOCAL_MACHINE"), _PYTHONS):
+        for maker in _subkey_names(hive, root):
+            for tag in _subkey_names(hive, rf"{root}\{maker}"):
+                with suppress(OSError):
+                    found.append(_read(hive, rf"{root}\{maker}\{tag}\InstallPath", "")[0])
+    return [folder for folder in found if folder and isinstance(folder, str)]
+
+
 def machine_value(key: str, name: str) -> object:
     """A value under HKEY_LOCAL_MACHINE, or None."""
     try:
         return _read("HKEY_LOCAL_MACHINE", key, name)[0]
     except OSError:
         return None
+
+
+def _subkey_names(hive: str, key: str) -> list[str]:
+    if sys.platform == "win32":
+        with suppress(OSError), winreg.OpenKey(getattr(winreg, hive), key) as parent:
+            return [winreg.EnumKey(parent, index) for index in range(winreg.QueryInfoKey(parent)[0])]
+    return []
 
 
 def _read(hive: str, key: str, name: str) -> tuple[object, int]:

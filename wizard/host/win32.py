@@ -115,6 +115,15 @@ class _SecurityAttributes(ctypes.Structure):
     _fields_ = (("length", wintypes.DWORD), ("descriptor", wintypes.LPVOID), ("inherit", wintypes.BOOL))
 
 
+def is_service_account() -> bool:
+    system, local_service, network_service = "S-1-5-18", "S-1-5-19", "S-1-5-20"
+    return _user_sid() in (system, local_service, network_service)
+
+
+def is_administrator() -> bool:
+    return bool(ctypes.WinDLL("shell32").IsUserAnAdmin())
+
+
 def _user_sid() -> str:
     advapi32, token, text = _advapi32(), wintypes.HANDLE(), wintypes.LPWSTR()
     token_query, token_user = 0x8, 1

@@ -3,7 +3,21 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
+from wizard.catalog.lock import LockedFile
 from wizard.fetch.options import DownloadOptions
+
+
+class CoursePackages(msgspec.Struct, frozen=True):
+    wanted: tuple[str, ...]
+    locked: tuple[LockedFile, ...] | None = None  # by a bundle; otherwise they are chosen during the install
+
+
+class CourseFiles(msgspec.Struct, frozen=True):
+    course: str  # names their folder among the notebooks
+    source: str
+    hashes: dict[str, str]  # by path under the source
 
 
 @dataclass(frozen=True)
@@ -18,3 +32,5 @@ class Choices:
     cudnn_archive: Path | None = None
     # In WSL or a container: no other folder will do, and the notebooks are the host's.
     as_guest: bool = False
+    course_packages: CoursePackages | None = None
+    course_files: CourseFiles | None = None

@@ -23,10 +23,9 @@ def convenience_steps(layout: Layout, title: str, choices: Choices, distribution
         steps.append(WriteWslTerminalScript(distribution, notebooks))
     if not choices.shortcuts:
         return steps
-    kernel = _jupyter_data_folder() / "kernels" / f"tf-gpu-wizard-{installation_id(layout.root)[:8]}"
     menu = platformdirs.user_applications_path() / (APP_NAME if layout.os == "windows" else "")
     if not layout.in_guest:
-        steps += [AddKernel(str(kernel), 3, title), ListEnvironment(str(Path.home() / ".conda"), 1)]
+        steps += [AddKernel(str(kernel_folder(layout)), 3, title), ListEnvironment(str(Path.home() / ".conda"), 1)]
     steps.append(AddMenuShortcuts(str(menu), 1, title, language()))
     if choices.desktop_shortcuts:
         desktop = platformdirs.user_desktop_path()
@@ -34,6 +33,10 @@ def convenience_steps(layout: Layout, title: str, choices: Choices, distribution
     return steps
 
 
-def _jupyter_data_folder() -> Path:
+def kernel_folder(layout: Layout) -> Path:
+    return jupyter_data_folder() / "kernels" / f"tf-gpu-wizard-{installation_id(layout.root)[:8]}"
+
+
+def jupyter_data_folder() -> Path:
     usual = platformdirs.user_data_path("jupyter", appauthor=False, roaming=True)
     return Path(os.environ.get("JUPYTER_DATA_DIR") or usual)

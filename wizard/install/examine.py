@@ -1,5 +1,7 @@
 """Looks at WSL or Docker once a recommendation needs it."""
 
+from dataclasses import replace
+
 from wizard.advice.recommendation import Recommendation, Wishes
 from wizard.advice.rules import recommend
 from wizard.catalog.load import load_catalog
@@ -10,4 +12,5 @@ from wizard.machine.hosts import with_host
 def with_host_examined(advice: Recommendation, wishes: Wishes, cancel: CancelToken) -> Recommendation:
     if not (advice.machine and advice.stack and advice.route in ("wsl", "docker")):
         return advice
-    return recommend(with_host(advice.machine, advice.route, cancel), wishes, load_catalog())
+    examined = recommend(with_host(advice.machine, advice.route, cancel), wishes, load_catalog())
+    return replace(examined, lock=advice.lock, from_bundle=advice.from_bundle)

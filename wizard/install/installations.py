@@ -11,7 +11,7 @@ from wizard.host import files
 from wizard.install.layout import RECEIPT_NAME
 from wizard.install.layout import installation_id as installation_id
 from wizard.install.receipt import Installation
-from wizard.problems import Problem
+from wizard.problems import Blocked, Problem
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,15 @@ def known_installations(also: Path | None = None) -> list[Installation | Unreada
     roots = {Path(note.dir) for note in map(_read, _notes().glob("*.json")) if note}
     for root in sorted(roots | {also} if also else roots):
         if os.path.isfile(root / RECEIPT_NAME):
-            try:
-                found.append(Installation.at(root))
-            except Problem as problem:
-                found.append(Unreadable(root, problem))
+            found.append(installation_or_problem(root))
     return found
+
+
+def installation_or_problem(root: Path) -> Installation | Unreadable:
+    try:
+        return Installation.at(root)
+    except Blocked as problem:
+        return Unreadable(root, problem)
 
 
 def remember(root: Path) -> None:

@@ -5,11 +5,23 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from wizard import RECEIPT_NAME as RECEIPT_NAME
 from wizard.catalog.model import System
 from wizard.host import processes
 
 UNINSTALLER_NAME = "TFGPUWizard.exe"
+
+
+class Environment(msgspec.Struct, frozen=True):
+    """A Python that is the student's own. The wizard may mend it, but never removes it."""
+
+    python: str
+    prefix: str  # holds the two below
+    site_packages: str  # the one that has TensorFlow
+    scripts: str
+    on_path: tuple[str, ...] = ()  # what activating it adds
 
 
 @dataclass(frozen=True)
@@ -19,22 +31,34 @@ class Layout:
     python_version: str
     toolkit: Path | None = None  # the student's own, where it is reused
     in_guest: bool = False  # Python and all the rest are in WSL or a container
+    mended: Environment | None = None
 
     @property
     def env(self) -> Path:
+        """Never a mended environment, since removal may delete this folder whole."""
         return self.root / "python"
 
     @property
+    def prefix(self) -> Path:
+        return Path(self.mended.prefix) if self.mended else self.env
+
+    @property
     def python(self) -> Path:
+        if self.mended:
+            return Path(self.mended.python)
         return self.env / ("python.exe" if self.os == "windows" else "bin/python")
 
     @property
     def scripts(self) -> Path:
+        if self.mended:
+            return Path(self.mended.scripts)
         return self.env / ("Scripts" if self.os == "windows" else "bin")
 
     @property
     def programs(self) -> list[Path]:
         """What activating the environment would put on PATH."""
+        if self.mended:
+            return [*map(Path, self.mended.on_path or [self.mended.scripts])]
         return [self.env, self.env / "Library" / "bin", self.scripts] if self.os == "windows" else [self.scripts]
 
     @property
@@ -43,6 +67,8 @@ class Layout:
 
     @property
     def site_packages(self) -> Path:
+        if self.mended:
+            return Path(self.mended.site_packages)
         return self.env / ("Lib" if self.os == "windows" else f"lib/python{self.python_version}") / "site-packages"
 
     @property
@@ -105,6 +131,15 @@ class Layout:
     @property
     def logs(self) -> Path:
         return self.root / "logs"
+
+    @property
+    def last_verdict(self) -> Path:
+        return self.logs / "verdict.json"
+
+    @property
+    def last_problem(self) -> Path:
+        """Why the install stopped."""
+        return self.logs / "problem.json"
 
     @property
     def uninstaller(self) -> Path:

@@ -11,7 +11,7 @@ from wizard.advice.recommendation import Recommendation
 from wizard.catalog.lock import LockedFile
 from wizard.events import CancelToken
 from wizard.fetch.options import DownloadOptions
-from wizard.host import files
+from wizard.host import elevation, files
 from wizard.i18n import _, sentences
 from wizard.install import folders
 from wizard.install.choices import Choices
@@ -19,9 +19,12 @@ from wizard.install.installations import known_installations
 from wizard.install.layout import RECEIPT_NAME
 from wizard.install.receipt import Entry, Installation, Receipt
 from wizard.install.recipe import Recipe
+from wizard.install.steps.course import CopyCourseFiles
 from wizard.install.steps.cudnn import PlaceCudnn
+from wizard.install.steps.inside import InstallInside
 from wizard.install.steps.linux_variables import WriteShellScript
 from wizard.install.steps.windows_variables import SetVariable
+from wizard.install.steps.wsl import TurnOnWsl
 from wizard.install.supplies.toolkit import UsableToolkit, usable_toolkit
 from wizard.problems import BadInput, Blocked, Problem
 from wizard.units import version_key
@@ -37,7 +40,7 @@ class Plan:
 
     def check_still_current(self) -> None:
         """Another wizard may have worked on the folder while the review page was open."""
-        if _receipt_bytes(self.installation.root) != self.receipt_when_planned:
+        if receipt_bytes(self.installation.root) != self.receipt_when_planned:
             message = _("{folder} has changed since this plan was made.").format(folder=self.installation.root)
             raise Blocked("folder-changed", message, _("Try again."))
 
@@ -52,6 +55,16 @@ class Plan:
     @property
     def needs_licences(self) -> bool:
         return any(file.name.startswith("nvidia-") for file in files_to_fetch(self.installation.receipt))
+
+    @property
+    def is_under_way(self) -> bool:
+        receipt = self.installation.receipt
+        return bool(self.receipt_when_planned) and receipt.status == "unfinished" and not receipt.was_finished
+
+    @property
+    def needs_administrator(self) -> bool:
+        entries = self.installation.receipt.entries
+        return any(isinstance(entry.step, TurnOnWsl) and entry.state == "planned" for entry in entries)
 
     @property
     def meets_other_toolkit(self) -> bool:
@@ -73,6 +86,7 @@ class UnsuitableFolder(Blocked):
 def make_plan(advice: Recommendation, choices: Choices, cancel: CancelToken | None = None) -> Plan:
     recipe = Recipe.of(advice, choices, cancel or CancelToken())
     choices.downloads.check()
+    refuse_service_account()
     problems = []
     if choices.folder:
         try:
@@ -97,6 +111,12 @@ def make_plan(advice: Recommendation, choices: Choices, cancel: CancelToken | No
         return plan
     full = (problem for problem in problems if problem.id == "disk-full" and not choices.folder)
     raise UnsuitableFolder(next(full, problems[0]), offer=None)
+
+
+def refuse_service_account() -> None:
+    if elevation.is_service_account():
+        message = _("The wizard installs for one user, and this is the SYSTEM account or another service's.")
+        raise Blocked("system-account", message, _("Run it as the student. In Intune, set Install behavior to User."))
 
 
 def preview_steps(advice: Recommendation, choices: Choices) -> Plan:
@@ -131,7 +151,7 @@ def _has_receipt(folder: Path) -> bool:
     return os.path.isfile(folder / RECEIPT_NAME)
 
 
-def _receipt_bytes(folder: Path) -> bytes | None:
+def receipt_bytes(folder: Path) -> bytes | None:
     try:
         return files.patiently((folder / RECEIPT_NAME).read_bytes) if _has_receipt(folder) else None
     except OSError:
@@ -139,7 +159,7 @@ def _receipt_bytes(folder: Path) -> bytes | None:
 
 
 def _plan_in(folder: Path, recipe: Recipe, choices: Choices) -> Plan:
-    if (stored := _receipt_bytes(folder)) is not None:
+    if (stored := receipt_bytes(folder)) is not None:
         receipt = _carried_on(Installation.at(folder), recipe, choices)
     else:
         receipt = recipe.new_receipt(folder, choices)
@@ -165,8 +185,12 @@ def _carried_on(existing: Installation, recipe: Recipe, choices: Choices) -> Rec
     receipt, cudnn = existing.receipt, existing.step(PlaceCudnn)
     other_toolkit = recipe.toolkit and recipe.toolkit.folder != existing.layout.toolkit
     other_cudnn = recipe.archive and not (cudnn and cudnn.archive and cudnn.archive.sha256 == recipe.archive.sha256)
+    # What is inside a guest was settled when it was made.
+    inside = existing.step(InstallInside)
+    other_course = inside and choices.course_packages and inside.order.course != choices.course_packages
     if (
         receipt.removing
+        or other_course
         or (receipt.stack, receipt.route) != (recipe.stack.id, recipe.route)
         or other_toolkit
         or other_cudnn
@@ -184,6 +208,8 @@ def _carried_on(existing: Installation, recipe: Recipe, choices: Choices) -> Rec
         step = entry.step
         if isinstance(step, WriteShellScript):
             return wanted.get(step.key, step) == step
+        if isinstance(step, CopyCourseFiles):
+            return entry.state == "done"  # the stick may have another letter today
         if not step.sets_variables:
             return not (step.optional and entry.state == "planned")
         if entry.state == "started":
@@ -200,4 +226,5 @@ def _carried_on(existing: Installation, recipe: Recipe, choices: Choices) -> Rec
             for entry in entries
         ]
     present = {entry.step.key for entry in entries}
-    return replace(receipt, entries=entries + [Entry(step) for step in chosen if step.key not in present])
+    entries += [Entry(step) for step in chosen if step.key not in present]
+    return replace(receipt, format=max(receipt.format, recipe.lowest_format(choices)), entries=entries)

@@ -5,18 +5,18 @@ from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
-from wizard.advice.recommendation import Route
+from wizard.advice.recommendation import Route, route_text
 from wizard.catalog.model import System
 from wizard.datafiles import decode_text
 from wizard.host import files
 from wizard.i18n import _
 from wizard.install.guests import protocol
-from wizard.install.layout import RECEIPT_NAME, Layout
+from wizard.install.layout import RECEIPT_NAME, Environment, Layout
 from wizard.install.steps import AnyStep
 from wizard.install.steps.inside import InstallInside
 from wizard.problems import BadInput, Blocked
 
-FORMAT = 2
+FORMAT = 3
 
 S = TypeVar("S")
 Status = Literal["installed", "unfinished", "half-removed"]
@@ -42,6 +42,7 @@ class Receipt(msgspec.Struct, kw_only=True):
     cudnn: str | None
     libraries: tuple[str, ...]
     toolkit: str | msgspec.UnsetType = msgspec.UNSET
+    mended: Environment | msgspec.UnsetType = msgspec.UNSET
     # Until then nothing in it can be the student's.
     was_finished: bool = False
     removing: bool = False
@@ -70,7 +71,11 @@ class Installation(msgspec.Struct):
     def layout(self) -> Layout:
         receipt = self.receipt
         toolkit = Path(receipt.toolkit) if isinstance(receipt.toolkit, str) else None
-        return Layout(self.root, receipt.os, receipt.python, toolkit, receipt.route in ("wsl", "docker"))
+        return Layout(self.root, receipt.os, receipt.python, toolkit, receipt.route in ("wsl", "docker"), self.mended)
+
+    @property
+    def mended(self) -> Environment | None:
+        return self.receipt.mended if isinstance(self.receipt.mended, Environment) else None
 
     @property
     def guest(self) -> protocol.Guest | None:
@@ -99,6 +104,24 @@ class Installation(msgspec.Struct):
             message = _("The installation in {folder} isn't complete.").format(folder=self.root)
             raise Blocked("installation-unfinished", message, _("Continue it or remove it first."))
 
+    def check_own(self) -> None:
+        """For what only a whole installation of the wizard's offers."""
+        self.check_finished()
+        if self.mended:
+            message = _("The wizard only mended {python}. Use it as you did before.").format(python=self.mended.python)
+            raise Blocked("installation-mended", message)
+
+    @property
+    def name(self) -> str:
+        if self.mended:
+            return _("Fix of {python}").format(python=self.mended.python)
+        return route_text(self.receipt.route, self.receipt.tensorflow)
+
+    def removal_question(self) -> str:
+        if self.mended:
+            return _("Undo the fix, and put {python} back as it was?").format(python=self.mended.python)
+        return _("Remove the installation in {folder}, with the packages added to it?").format(folder=self.root)
+
     def save(self) -> None:
         files.write_atomically(
             self.root / RECEIPT_NAME, msgspec.json.format(msgspec.json.encode(self.receipt), indent=1)
@@ -107,11 +130,13 @@ class Installation(msgspec.Struct):
     def to_json(self) -> dict[str, object]:
         receipt, guest = self.receipt, self.guest
         cuda_dir = f"{protocol.INSTALLATION}/cuda" if guest else str(self.layout.cuda_path)
+        has_cuda = receipt.cuda and (not self.mended or self.layout.cuda.is_dir())
         return {
             "dir": str(self.root),
             "python": self.python_path,
-            "cuda_dir": cuda_dir if receipt.cuda else None,
+            "cuda_dir": cuda_dir if has_cuda else None,
             "guest": guest and guest.name,
+            "mended": bool(self.mended),
             "status": receipt.status,
             "route": receipt.route,
             "tensorflow": receipt.tensorflow,

@@ -26,6 +26,7 @@ from wizard.install.installations import known_installations
 from wizard.install.layout import RECEIPT_NAME, Layout, installation_id
 from wizard.install.receipt import Entry, Installation, Receipt, title_of
 from wizard.install.steps import AnyStep
+from wizard.install.steps.course import AddCoursePackages, CopyCourseFiles
 from wizard.install.steps.cuda import LinkCuda, UnpackCuda, UnpackCudnn
 from wizard.install.steps.cudnn import ZLIBWAPI, PlaceCudnn
 from wizard.install.steps.docker import BuildImage, WriteDockerFiles
@@ -88,15 +89,14 @@ class Recipe:
 
     def new_receipt(self, folder: Path, choices: Choices) -> Receipt:
         stack, lock, layout = self.stack, self.lock, self.layout(folder)
-        steps = self._guest_steps(folder) if self.in_guest else self._file_steps(folder)
+        steps = self._guest_steps(folder, choices) if self.in_guest else self._file_steps(folder)
         if self.system == "windows":
             # First, so that an interrupted installation can be removed there too.
             kind = {"native": "GPU", "cpu": "CPU", "wsl": "WSL", "docker": "Docker"}[self.route]
             title = f"TensorFlow {stack.tensorflow} ({kind}) - {APP_NAME}"
             steps.insert(0, RegisterUninstaller(installation_id(folder), title, lock.installed_bytes))
         return Receipt(
-            # The lowest that can hold it, so that an older wizard opens what it can, and says so of the rest.
-            format=2 if self.in_guest or self.toolkit or self.archive else 1,
+            format=self.lowest_format(choices),
             wizard=__version__,
             created=datetime.now(timezone.utc).isoformat(timespec="seconds"),
             stack=stack.id,
@@ -117,7 +117,18 @@ class Recipe:
         cuda = cuda or (self.toolkit.cuda if self.toolkit else self.lock.cuda)
         variables = _variable_steps(layout, cuda, choices) if cuda and self.route == "native" else []
         distribution = _distribution_name(layout.root) if self.route == "wsl" else None
-        return [*variables, *convenience_steps(layout, title, choices, distribution)]
+        steps = [*variables, *convenience_steps(layout, title, choices, distribution)]
+        if handed_out := choices.course_files:
+            steps.append(CopyCourseFiles(handed_out, str(notebooks_folder() / handed_out.course)))
+        if choices.course_packages and not self.in_guest:
+            steps.append(AddCoursePackages(choices.course_packages, self.lock.pins))
+        return steps
+
+    def lowest_format(self, choices: Choices) -> int:
+        """So that an older wizard opens what it can, and says so of the rest."""
+        if choices.course_packages or choices.course_files:
+            return 3
+        return 2 if self.in_guest or self.toolkit or self.archive else 1
 
     def _file_steps(self, folder: Path) -> list[AnyStep]:
         lock = self.lock
@@ -136,9 +147,9 @@ class Recipe:
             steps += [InstallCudaPackages(cuda if placing else lock.nvidia, lock.pins), *placing, LinkCuda()]
         return [*steps, AddStartupHook(self._libraries()), PinPackages(lock.pins)]
 
-    def _guest_steps(self, folder: Path) -> list[AnyStep]:
+    def _guest_steps(self, folder: Path, choices: Choices) -> list[AnyStep]:
         catalog, stack, machine = load_catalog(), self.stack, self.machine
-        order = Order(stack.id, stack.python, stack.tensorflow, self.lock)
+        order = Order(stack.id, stack.python, stack.tensorflow, self.lock, choices.course_packages)
         if self.route == "wsl":
             name = _distribution_name(folder)
             is_on = machine and machine.wsl_host and machine.wsl_host.state == "ready"

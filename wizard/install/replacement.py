@@ -4,11 +4,20 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 
 from wizard.host import files
-from wizard.install.layout import Layout
+
+
+class Place(Protocol):
+    @property
+    def env(self) -> Path: ...
+
+    @property
+    def displaced(self) -> Path:
+        """On the same drive."""
 
 
 class _Journal(msgspec.Struct):
@@ -18,7 +27,7 @@ class _Journal(msgspec.Struct):
     displaced: list[str]
 
 
-def begin(layout: Layout, paths: Iterable[str]) -> None:
+def begin(layout: Place, paths: Iterable[str]) -> None:
     """Clears the way for writing these files."""
     names = sorted({os.path.relpath(path, layout.env) for path in paths})
     present = {name for name in names if os.path.lexists(layout.env / name)}
@@ -30,13 +39,13 @@ def begin(layout: Layout, paths: Iterable[str]) -> None:
     _remove_emptied_folders(layout, journal.displaced)
 
 
-def keep(layout: Layout) -> None:
+def keep(layout: Place) -> None:
     files.remove(_journal_path(layout))
     with suppress(PermissionError):  # the next piece of work tries again
         files.remove(layout.displaced)
 
 
-def roll_back(layout: Layout) -> None:
+def roll_back(layout: Place) -> None:
     """Does nothing if no change is under way."""
     if is_under_way(layout):
         journal = msgspec.json.decode(_journal_path(layout).read_bytes(), type=_Journal)
@@ -50,11 +59,11 @@ def roll_back(layout: Layout) -> None:
     keep(layout)
 
 
-def is_under_way(layout: Layout) -> bool:
+def is_under_way(layout: Place) -> bool:
     return _journal_path(layout).exists()
 
 
-def _journal_path(layout: Layout) -> Path:
+def _journal_path(layout: Place) -> Path:
     return layout.displaced / "journal.json"
 
 
@@ -62,7 +71,7 @@ def _move(source: Path, target: Path) -> None:
     files.patiently(lambda: os.replace(source, target))
 
 
-def _remove_emptied_folders(layout: Layout, names: list[str]) -> None:
+def _remove_emptied_folders(layout: Place, names: list[str]) -> None:
     """An empty folder would still import, as a namespace package."""
     for folder in sorted({parent for name in names for parent in Path(name).parents[:-1]}, reverse=True):
         with suppress(OSError):

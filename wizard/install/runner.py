@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
+import msgspec
 
 from wizard.catalog.lock import LockedFile
 from wizard.events import Job, StepStarted
@@ -21,14 +22,16 @@ from wizard.install.folders import LOCK_NAME
 from wizard.install.layout import RECEIPT_NAME, UNINSTALLER_NAME, Layout
 from wizard.install.plan import Plan, files_to_fetch, pending_files
 from wizard.install.receipt import Entry, Installation
-from wizard.install.steps.base import Context
-from wizard.problems import BadInput, Blocked
+from wizard.install.steps.base import Context, StepDropped
+from wizard.problems import BadInput, Blocked, Problem
 
 
 def install(plan: Plan, job: Job, *, licences_accepted: bool) -> Installation:
     if plan.needs_licences and not licences_accepted:
         raise licences_not_accepted()
     installation, root = plan.installation, plan.installation.root
+    if installation.mended:
+        refuse_while_running(installation.layout)
     with explained_disk_errors(root):
         installations.remember(root)
         if not root.exists():
@@ -100,6 +103,7 @@ def working_on(root: Path, *, while_running: bool = False) -> Iterator[Installat
 
 def refuse_while_running(layout: Layout) -> None:
     running = ["JupyterLab"] if Server.noted_in(layout.guest_server) else processes.running_from(layout.env)
+    running += processes.started_as(layout.python) if layout.mended else []
     if running:
         message = _("This Python is still running: {programs}.").format(programs=", ".join(running))
         raise Blocked("still-running", message, _("Save and close your notebooks and editors, then try again."))
@@ -117,9 +121,11 @@ def apply_unfinished(installation: Installation, options: DownloadOptions, job: 
     unfinished = [entry for entry in receipt.entries if entry.state != "done"]
     if not layout.reserve.exists():
         layout.reserve.write_bytes(os.urandom(2**20))
+    dropped = None
     with (
         power.awake(),
         job.logged_to(layout.logs / "install.log") as job,
+        _noting_the_problem(layout, job),
         Downloads(files_to_fetch(receipt), layout.downloads, options, job) as downloads,
         ThreadPoolExecutor(1) as cleaner,
     ):
@@ -129,7 +135,11 @@ def apply_unfinished(installation: Installation, options: DownloadOptions, job: 
                 entry.step, entry.state = entry.step.prepared(layout), "started"
                 installation.save()
             job.emit(StepStarted(number, len(unfinished), entry.step.describe(layout)))
-            entry.step.apply(_context(installation, entry, downloads, cleaner, job))
+            try:
+                entry.step.apply(_context(installation, entry, downloads, cleaner, job))
+            except StepDropped as problem:
+                receipt.entries.remove(entry)
+                dropped = problem
             entry.state = "done"
             if entry is not unfinished[-1]:
                 installation.save()
@@ -139,6 +149,24 @@ def apply_unfinished(installation: Installation, options: DownloadOptions, job: 
     if unfinished:
         receipt.was_finished = True
         installation.save()
+    if dropped:
+        with _noting_the_problem(layout, job):
+            raise dropped
+
+
+@contextmanager
+def _noting_the_problem(layout: Layout, job: Job) -> Iterator[None]:
+    """For a report. An earlier verdict no longer says how things are."""
+    for stale in (layout.last_problem, layout.last_verdict):
+        files.remove_if_possible(stale)
+    try:
+        with explained_disk_errors(layout.root):
+            yield
+    except Problem as problem:
+        job.log(str(problem))
+        with suppress(OSError):
+            layout.last_problem.write_bytes(msgspec.json.encode({"id": problem.id, "message": problem.message}))
+        raise
 
 
 @contextmanager

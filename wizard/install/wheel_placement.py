@@ -12,6 +12,7 @@ from installer.scripts import Script
 from installer.utils import parse_entrypoints
 
 from wizard.catalog.lock import LockedFile
+from wizard.events import CancelToken
 from wizard.host import files
 from wizard.install import archives
 from wizard.install.archives import Placement
@@ -33,6 +34,13 @@ def place_wheel(file: LockedFile, path: Path, layout: Layout) -> list[Placement]
     contents = wheel_contents(file.name, file.unpacked_size, path, layout)
     write_generated(contents)
     return contents.members
+
+
+def write_wheel(path: Path, contents: WheelContents, cancel: CancelToken) -> None:
+    write_generated(contents)
+    for folder in {os.path.dirname(target) for _member, target in contents.members}:
+        os.makedirs(folder, exist_ok=True)
+    archives.extract(path, contents.members, cancel)
 
 
 def write_generated(contents: WheelContents) -> None:
@@ -101,7 +109,7 @@ def _with_our_python(script: bytes, layout: Layout) -> bytes:
 
 def _scheme_folder(scheme: str, package: str, layout: Layout) -> Path:
     include = "Include" if layout.os == "windows" else f"include/python{layout.python_version}"
-    others = {"data": layout.env, "scripts": layout.scripts, "headers": layout.env / include / package}
+    others = {"data": layout.prefix, "scripts": layout.scripts, "headers": layout.prefix / include / package}
     return others.get(scheme, layout.site_packages)
 
 

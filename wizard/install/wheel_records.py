@@ -3,7 +3,9 @@
 import base64
 import csv
 import hashlib
+import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,6 +66,21 @@ class Distribution:
 def distributions(site_packages: Path) -> list[Distribution]:
     parts = ((folder, *folder.stem.rpartition("-")) for folder in sorted(site_packages.glob("*.dist-info")))
     return [Distribution(canonicalize_name(name), version, folder) for folder, name, _dash, version in parts]
+
+
+def files_of_package(metadata: Path, prefix: Path) -> list[Path]:
+    """By pip's record and conda's, within the prefix. Empty if neither lists it."""
+    listed = set(Distribution("", "", metadata).files())
+    if not listed:
+        inside = metadata.relative_to(prefix).as_posix().lower()
+        for record in (prefix / "conda-meta").glob("*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                names = [name.replace("\\", "/") for name in json.loads(record.read_bytes())["files"]]
+                if any(f"{name.lower()}/".startswith(f"{inside}/") for name in names):
+                    listed = {prefix / name for name in names}
+    if listed:
+        listed |= {metadata, *metadata.rglob("*")}
+    return sorted(path for path in listed if prefix in path.parents and not files.is_real_folder(path))
 
 
 def record_digest(data: bytes) -> str:

@@ -13,8 +13,9 @@ _HERE = os.path.dirname(os.path.abspath(__file__))
 _loaded: list[object] = []
 
 
-def start() -> None:
-    _drop_user_site()
+def start(keep_user_site: bool = False) -> None:
+    if not keep_user_site:
+        _drop_user_site()
     if not any(isinstance(finder, _BeforeTensorFlow) for finder in sys.meta_path):
         sys.meta_path.insert(0, _BeforeTensorFlow())
 
@@ -58,6 +59,9 @@ def _prepare() -> None:
     with open(os.path.join(_HERE, __name__ + ".json"), encoding="utf-8") as file:
         settings = json.load(file)
     _replace_non_ascii_temp(_absolute(settings["temp"]))
+    if "mended" in settings:
+        _prepare_mended(settings["cuda"], settings["libraries"])
+        return
     if settings["cuda"] is None:
         # Set up for the processor: a CUDA found elsewhere on this PC was never checked.
         os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
@@ -71,6 +75,16 @@ def _prepare() -> None:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     _merge_xla_flags(cuda)
     _preload([_ours_or_theirs(_absolute(library), toolkit) for library in settings["libraries"]])
+
+
+def _prepare_mended(cuda: str | None, libraries: list[str]) -> None:
+    """The student's own environment, in which nothing else changes."""
+    first = [os.path.join(cuda, "bin")] if cuda else []
+    first += [os.path.dirname(library) for library in reversed(libraries) if sys.platform == "win32"]
+    os.environ["PATH"] = os.pathsep.join([*dict.fromkeys(first), os.environ.get("PATH", "")])
+    if cuda:
+        _merge_xla_flags(cuda)
+    _preload(libraries)
 
 
 def _ours_or_theirs(library: str, toolkit: str | None) -> str:

@@ -39,6 +39,8 @@ def open_window(request: str | None = None, folder: str = "") -> int:
             return 0
     elif request == CONTINUE_IN_WINDOW:
         state.carry_on = Path(folder)
+    elif request in ("--course", "--bundle"):
+        state.lesson_wanted = (Path(folder), None) if request == "--course" else (None, Path(folder))
     elif request:
         state.offer_removal = Path(folder)
     window = Window(state)

@@ -32,11 +32,14 @@ def installation_card(parent: QWidget, state: State, found: Installation | Unrea
         show_folder = (_("Open the folder"), partial(open_outside, found.root))
         return Notice("warning", found.problem.message, found.problem.fix, [show_folder])
     name, remove = (
-        route_text(found.receipt.route, found.receipt.tensorflow),
+        found.name,
         partial(confirm_removal, parent, found, begin),
     )
     actions: list[Action]
     match found.receipt.status:
+        case "installed" if found.mended:
+            actions = [(_("Check again"), partial(begin, "check", found)), (_("Undo the fix"), remove)]
+            return Notice("info", name, route_text(found.receipt.route, found.receipt.tensorflow), actions)
         case "installed":
             # No tick: being installed doesn't say that it works.
             text = _("Installed in {folder}").format(folder=found.root)
@@ -62,5 +65,6 @@ def installation_card(parent: QWidget, state: State, found: Installation | Unrea
 
 def confirm_removal(parent: QWidget, installation: Installation, begin: Begin) -> None:
     question = _("Remove the installation in {folder}, with the packages added to it? Your notebooks stay.")
-    question = "\n\n".join(filter(None, [question.format(folder=installation.root), installation.removal_warning]))
-    ask(parent, question, _("&Remove"), partial(begin, "remove", installation))
+    question = installation.removal_question() if installation.mended else question.format(folder=installation.root)
+    question = "\n\n".join(filter(None, [question, installation.removal_warning]))
+    ask(parent, question, _("&Undo") if installation.mended else _("&Remove"), partial(begin, "remove", installation))

@@ -14,17 +14,25 @@ from wizard.problems import Bug, Problem
 from wizard.ui.dialogs.change import ChangeDialog
 from wizard.ui.dialogs.jupyter import StopJupyterDialog
 from wizard.ui.dialogs.question import ask
+from wizard.ui.dialogs.report import report_action
 from wizard.ui.state import State
 from wizard.ui.widgets import Action, Notice, open_outside
 
 
 def problem_notice(
-    parent: QWidget, state: State, problem: Problem, retry: Callable[[], object], actions: Sequence[Action]
+    parent: QWidget,
+    state: State,
+    problem: Problem,
+    retry: Callable[[], object],
+    actions: Sequence[Action],
+    *,
+    offer_report: bool = False,
 ) -> Notice:
     """`actions` are the ways on that the caller has for any problem."""
     causes = (_("{name}: {value}").format(name=each.title, value=each.fix) for each in causes_of(problem)[:1])
     fix = "\n".join(filter(None, [*causes, problem.fix]))
-    return Notice("failed", problem.message, fix, [*actions, *_remedies(parent, state, problem, retry)])
+    report = [report_action(parent, state)] if offer_report or isinstance(problem, Bug) else []
+    return Notice("failed", problem.message, fix, [*actions, *_remedies(parent, state, problem, retry), *report])
 
 
 def link_action(problem_id: str, link: str) -> Action:
@@ -42,9 +50,20 @@ def _remedies(parent: QWidget, state: State, problem: Problem, retry: Callable[[
         return [link_action(problem.id, problem.link)]
     if isinstance(problem, Bug) and problem.report:
         return [(_("Show that file"), partial(open_outside, problem.report.parent))]
+    if problem.id.startswith("bundle-"):
+
+        def download() -> None:
+            state.download_instead()
+            retry()
+
+        return [(_("&Download instead"), download)]
     if problem.id.startswith("download-"):
         return [(_("Change the s&ource…"), lambda: ChangeDialog(parent, state, retry, source_only=True).open())]
-    if problem.id in ("still-running", "file-in-use") and (installation := state.installation):
+    if (
+        problem.id in ("still-running", "file-in-use")
+        and (installation := state.installation)
+        and not installation.mended
+    ):
         question = _("Stop JupyterLab? Work that you haven't saved in it is lost.")
 
         def stop() -> None:

@@ -42,7 +42,7 @@ class Opened:
 def open_jupyter(root: Path, job: Job) -> Opened:
     """Returns once the server has answered. One that is running already is used again."""
     with runner.working_on(root, while_running=True) as installation:
-        installation.check_finished()
+        installation.check_own()
         server = running_server(installation.layout)
         notebooks = Path(server.root_dir) if server else _notebooks_of(installation)
         with explained_disk_errors(notebooks):

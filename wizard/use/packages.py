@@ -14,12 +14,12 @@ from wizard.fetch.options import DownloadOptions
 from wizard.fetch.user_settings import users_own_source
 from wizard.host import files, processes
 from wizard.i18n import _
-from wizard.install import archives, replacement, runner
+from wizard.install import replacement, runner
 from wizard.install.guests.protocol import Request
 from wizard.install.layout import Layout
 from wizard.install.receipt import Installation
 from wizard.install.steps.settings_files import PinPackages
-from wizard.install.wheel_placement import WheelContents, wheel_contents, write_generated
+from wizard.install.wheel_placement import WheelContents, wheel_contents, write_wheel
 from wizard.install.wheel_records import Distribution, distributions
 from wizard.problems import Blocked, Problem
 from wizard.use import refusals
@@ -34,7 +34,7 @@ def add_packages(root: Path, typed: str, options: DownloadOptions, job: Job) -> 
     wanted = refusals.read_requirements(typed, load_catalog())
     options.check()
     with runner.working_on(root, while_running=True) as installation:
-        installation.check_finished()
+        installation.check_own()
         layout = installation.layout
         with job.logged_to(layout.logs / "packages.log") as job:
             if guest := installation.guest:
@@ -93,10 +93,7 @@ def _unpack(installation: Installation, wheels: list[Path], job: Job) -> None:
         runner.refuse_while_running(layout)  # new files alone disturb no open notebook
     replacement.begin(layout, [*going, *coming])
     for wheel, each in contents.items():
-        write_generated(each)
-        for folder in {os.path.dirname(target) for _member, target in each.members}:
-            os.makedirs(folder, exist_ok=True)
-        archives.extract(wheel, each.members, job.cancel)
+        write_wheel(wheel, each, job.cancel)
         job.log(f" + {wheel.name}")
 
 

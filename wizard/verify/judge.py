@@ -23,6 +23,7 @@ class Expected:
     libraries: tuple[str, ...]
     root: Path
     toolkit: Path | None = None
+    mended: bool = False  # the student's own libraries may be anywhere
 
 
 def judge(id: str, measured: dict[str, Any], expected: Expected) -> Check:
@@ -42,6 +43,9 @@ def _libraries(measured: dict[str, Any], expected: Expected) -> Judgement:
     paths = {name: measured["libraries"].get(name) for name in expected.libraries}
     if missing := [name for name, path in paths.items() if not path]:
         return "failed", _("These don't load: {names}").format(names=", ".join(missing))
+    if expected.mended:
+        folders = ", ".join(dict.fromkeys(map(os.path.dirname, paths.values())))
+        return "passed", _("All {count}, from {folder}").format(count=len(paths), folder=folders)
     homes = [expected.root, expected.toolkit or expected.root]
     if foreign := [path for path in paths.values() if not any(map(Path(os.path.realpath(path)).is_relative_to, homes))]:
         return "warning", _("Loaded from outside this installation: {paths}").format(paths=", ".join(foreign))

@@ -45,9 +45,7 @@ def result_page(verdict: Verdict, installation: Installation, machine: Machine) 
         for check in verdict.in_order()
     ]
     parts = [
-        f'<!doctype html>\n<html lang="{language().replace("_", "-")}">\n<meta charset="utf-8">',
-        f"<title>{escape(verdict.headline)}</title>\n<style>{_STYLE}</style>",
-        f"<h1>{escape(verdict.headline)}</h1>",
+        *page_start(verdict.headline),
         f"<p>{escape(verdict.next_step)}</p>\n<p>{APP_NAME} {__version__} · {when}</p>",
         _table(_("Checks"), (map(escape, row) for row in checks)),
     ]
@@ -60,6 +58,14 @@ def result_page(verdict: Verdict, installation: Installation, machine: Machine) 
     parts.append(_table(_("Versions"), (map(escape, row) for row in versions.items())))
     parts.append(_table(_("Your computer"), (map(escape, row) for row in describe_machine(machine))))
     return "\n".join(parts) + "\n</html>\n"
+
+
+def page_start(title: str) -> list[str]:
+    return [
+        f'<!doctype html>\n<html lang="{language().replace("_", "-")}">\n<meta charset="utf-8">',
+        f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>",
+        f"<h1>{escape(title)}</h1>",
+    ]
 
 
 def _table(heading: str, rows: Iterable[Iterable[str]]) -> str:

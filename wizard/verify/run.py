@@ -31,8 +31,14 @@ def verify(installation: Installation, job: Job, *, full: bool = False) -> Verdi
     installation.check_finished()
     with explained_disk_errors(installation.root), job.logged_to(installation.layout.logs / "verify.log") as logged:
         if guest := installation.guest:
-            return guest.ask("verify", Request(full=full), logged, Verdict)
-        return _probe(installation, installation.receipt.route != "cpu", checks_to_run(full=full), logged)
+            verdict = guest.ask("verify", Request(full=full), logged, Verdict)
+        else:
+            verdict = _probe(installation, installation.receipt.route != "cpu", checks_to_run(full=full), logged)
+    if installation.mended:
+        verdict = replace(verdict, mended=True)
+    with suppress(OSError):  # only a report reads it
+        installation.layout.last_verdict.write_text(json.dumps(verdict.to_json()), encoding="ascii")
+    return verdict
 
 
 def checks_to_run(*, full: bool) -> tuple[str, ...]:
@@ -49,12 +55,15 @@ def first_fault_on_the_processor(installation: Installation, job: Job, *, thorou
 
 def _probe(installation: Installation, on_gpu: bool, ids: tuple[str, ...], job: Job) -> Verdict:
     receipt, layout = installation.receipt, installation.layout
-    expected = Expected(on_gpu, receipt.tensorflow, receipt.libraries, installation.root, layout.toolkit)
+    expected = Expected(
+        on_gpu, receipt.tensorflow, receipt.libraries, installation.root, layout.toolkit, bool(layout.mended)
+    )
     # A copy, so that the wizard's own folder never lands on that Python's path.
     folder = layout.temp / f"verify-{uuid.uuid4().hex[:8]}"
     start = "import runpy, sys; sys.path.insert(0, '.'); runpy.run_module('wizard_probe', run_name='__main__')"
     # The student's own variables, since a scrubbed environment would pass where the notebook fails.
-    env = processes.user_environment() | {"PYTHONIOENCODING": "utf-8", "PYTHONUNBUFFERED": "1"}
+    env = processes.user_environment(layout.mended.on_path if layout.mended else ())
+    env |= {"PYTHONIOENCODING": "utf-8", "PYTHONUNBUFFERED": "1"}
 
     def launch(request: dict[str, Any], on_line: Callable[[str], None]) -> int:
         command = [str(layout.python), "-c", start, json.dumps(request)]

@@ -49,6 +49,7 @@ class Verdict:
     checks: dict[str, Check]
     finished: float = field(default_factory=time.time)
     findings: tuple[Finding, ...] = ()  # why it failed, where the log tells
+    mended: bool = False
 
     @property
     def result(self) -> Literal["gpu", "cpu", "failed"]:
@@ -78,6 +79,8 @@ class Verdict:
         if self.result != "failed":
             return ""
         if self._status("import") != "passed" or self._status("cuda-libraries") == "failed" or not self.on_gpu:
+            if self.mended:
+                return _("Examine this set-up again, or undo the fix and install afresh.")
             if self.findings:
                 return _("Repair the installation, then try again.")
             return _("A virus scanner may have removed a file. Repair the installation, then check again.")

@@ -9,10 +9,11 @@ from typing import Any, Literal, TypeVar, get_args
 import msgspec
 
 from wizard import INSIDE
-from wizard.catalog.lock import Lock
+from wizard.catalog.lock import Lock, LockedFile
 from wizard.events import Event, Job
 from wizard.host import processes, wsl
 from wizard.i18n import language
+from wizard.install.choices import CoursePackages
 from wizard.problems import BadInput, Blocked, Problem
 
 T = TypeVar("T")
@@ -31,13 +32,18 @@ _EVENTS = {kind.__name__: kind for kind in get_args(Event)}
 _PROBLEMS = {kind.exit_code: kind for kind in (BadInput, Blocked)}
 
 
-class Order(msgspec.Struct, frozen=True):
+class Order(msgspec.Struct, frozen=True, omit_defaults=True):
     """What to install. It travels with the engine."""
 
     stack: str
     python: str
     tensorflow: str
     lock: Lock
+    course: CoursePackages | None = None
+
+    @property
+    def files(self) -> tuple[LockedFile, ...]:
+        return (*self.lock.files, *((self.course and self.course.locked) or ()))
 
 
 class Request(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,16 +1,18 @@
 """Every kind of step. Tags and fields are part of the receipt's format: add, but never rename."""
 
+from wizard.install.steps.course import AddCoursePackages, CopyCourseFiles
 from wizard.install.steps.cuda import LinkCuda, UnpackCuda, UnpackCudnn
 from wizard.install.steps.cudnn import PlaceCudnn
 from wizard.install.steps.docker import BuildImage, WriteDockerFiles
 from wizard.install.steps.editors import AddKernel, ListEnvironment
 from wizard.install.steps.launchers import AddDesktopShortcuts, AddMenuShortcuts, WriteTerminalScript
 from wizard.install.steps.linux_variables import AddProfileBlock, WriteShellScript
+from wizard.install.steps.mending import AddMendingHook, ReplacePackages
 from wizard.install.steps.python import InstallPython
 from wizard.install.steps.settings_files import AddStartupHook, PinPackages
 from wizard.install.steps.uninstaller import RegisterUninstaller
 from wizard.install.steps.wheels import InstallCudaPackages, InstallPackages
-from wizard.install.steps.windows_variables import AddToPath, SetVariable
+from wizard.install.steps.windows_variables import AddToPath, ClearVariable, SetVariable
 from wizard.install.steps.wsl import ImportDistribution, InstallInWsl, TurnOnWsl, WriteWslTerminalScript
 
 AnyStep = (
@@ -39,4 +41,9 @@ AnyStep = (
     | WriteWslTerminalScript
     | WriteDockerFiles
     | BuildImage
+    | AddCoursePackages
+    | CopyCourseFiles
+    | ReplacePackages
+    | AddMendingHook
+    | ClearVariable
 )

@@ -12,6 +12,7 @@ from wizard.events import CancelToken, Job
 from wizard.fetch.downloads import Downloads
 from wizard.i18n import _
 from wizard.install.layout import Layout
+from wizard.problems import Problem
 
 S = TypeVar("S", bound="Step")
 
@@ -35,6 +36,10 @@ class Fault:
     def of_file(cls, path: Path, package: LockedFile | None = None) -> "Fault":
         text = _("{file} has been changed") if path.exists() else _("{file} is missing")
         return cls(text.format(file=path), package)
+
+
+class StepDropped(Problem):
+    """Raised by a step that can't ever succeed, and has changed nothing. The installation is finished without it."""
 
 
 class Step(msgspec.Struct, frozen=True, tag_field="kind"):

@@ -26,6 +26,8 @@ class UnpackCuda(Step, frozen=True, tag="unpack-cuda"):
         return self.files
 
     def describe(self, layout: Layout) -> str:
+        if all("nvcc" in file.name for file in self.files):
+            return _("Unpack CUDA's compiler into {folder}").format(folder=layout.cuda)
         return _("Unpack the CUDA libraries into {folder}").format(folder=layout.cuda)
 
     def apply(self, context: Context) -> None:

@@ -110,7 +110,7 @@ class BuildImage(InstallInside, frozen=True, tag="build-image"):
         layout = context.layout
         if not context.pending:
             return
-        engine.gather(self.order.lock.files, _downloads(layout), context)
+        engine.gather(self.order.files, _downloads(layout), context)
         engine.write_engine(layout.docker / engine.ENGINE_NAME, self.engine, self.order, context)
         recent: deque[str] = deque(maxlen=30)
 

@@ -15,7 +15,7 @@ class InstallInside(Step, frozen=True):
     engine: tuple[LockedFile, ...]
 
     def packages(self) -> tuple[LockedFile, ...]:
-        return tuple(dict.fromkeys((*self.engine, *self.order.lock.files)))
+        return tuple(dict.fromkeys((*self.engine, *self.order.files)))
 
     def guest(self, layout: Layout) -> Guest:
         raise NotImplementedError

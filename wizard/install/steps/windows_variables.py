@@ -128,3 +128,28 @@ class AddToPath(Step, frozen=True, tag="add-to-path"):
         if path_variable.contains(registry.user_variable("Path"), self.folder):
             return []
         return [Fault(_("PATH lacks {folder}").format(folder=self.folder))]
+
+
+class ClearVariable(Step, frozen=True, tag="clear-variable"):
+    name: str
+    was: Value
+
+    def describe(self, layout: Layout) -> str:
+        return _("Remove your account's variable {name}, which is “{value}”").format(
+            name=self.name, value=self.was.text
+        )
+
+    def apply(self, context: Context) -> None:
+        if registry.user_variable(self.name) == self.was:
+            registry.set_user_variable(self.name, None)
+        # The checks inherit ours, and must see what a program started from now on would.
+        if registry.system_variable(self.name) is None:
+            os.environ.pop(self.name, None)
+
+    def undo(self, layout: Layout) -> None:
+        if registry.user_variable(self.name) is None:
+            registry.set_user_variable(self.name, self.was)
+
+    def faults(self, layout: Layout, cancel: CancelToken) -> list[Fault]:
+        """If it is back, the student has set it."""
+        return []

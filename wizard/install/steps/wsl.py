@@ -109,7 +109,7 @@ class InstallInWsl(InstallInside, frozen=True, tag="install-in-wsl"):
     def apply(self, context: Context) -> None:
         folder, options = context.layout.work / "inside", context.downloads.options
         with wsl_setup.wsl_turned_on(context):
-            engine.gather([file for file in context.pending if file in self.order.lock.files], folder, context)
+            engine.gather([file for file in context.pending if file in self.order.files], folder, context)
             if set(self.engine) <= set(context.pending):
                 self._set_up(folder, context)
             # The sources matter only if a repair finds more than it was brought.

@@ -8,6 +8,7 @@ import msgspec
 
 from wizard.events import CancelToken
 from wizard.host import files
+from wizard.host.elevation import MayNotAsk
 from wizard.i18n import _
 from wizard.install import administrator
 from wizard.install.administrator import ChangeToolkit
@@ -54,7 +55,10 @@ def put_in(layout: Layout, staged: Path, hashes: dict[str, str]) -> bool:
     for name in hashes:
         (staged / name).chmod(0o644)  # whatever the umask, since root may come to own them
     reverse = {path: str(layout.toolkit_backup / path) if path in journal.replaced else None for path in changes}
-    allowed = _carry_out(ChangeToolkit(str(layout.toolkit), changes, reverse=reverse), layout)
+    try:
+        allowed = _carry_out(ChangeToolkit(str(layout.toolkit), changes, reverse=reverse), layout)
+    except MayNotAsk:
+        allowed = False
     journal.finished = True
     _save(layout, journal)
     return allowed

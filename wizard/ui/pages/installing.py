@@ -13,6 +13,7 @@ from wizard.install import runner
 from wizard.install.layout import RECEIPT_NAME
 from wizard.install.receipt import Installation
 from wizard.install.repair import repair
+from wizard.install.steps.base import StepDropped
 from wizard.problems import Cancelled, Problem, RestartNeeded
 from wizard.ui.accessibility import announce
 from wizard.ui.dialogs.question import ask
@@ -50,7 +51,9 @@ class InstallingPage(Page):
         self.state.task, self._restarting = task, False
         clear(self._outcome)
         self.focus_on(self._log)
-        self.set_heading({"remove": _("Removing"), "repair": _("Repairing")}.get(task, self.name))
+        self.set_heading(
+            {"remove": _("Removing"), "repair": _("Repairing"), "fix": _("Repairing")}.get(task, self.name)
+        )
         self._step.setText(_("Starting…"))
         self._bytes.clear()
         self._steps_done = 0.0
@@ -129,8 +132,12 @@ class InstallingPage(Page):
         self._log.appendPlainText(str(problem))
         cancelled, task = isinstance(problem, Cancelled), self.state.task
         begun = (self.state.installation.root / RECEIPT_NAME).exists()
-        again = partial(self._start, "continue" if task == "install" and begun else task)
-        actions: list[Action] = [(_("Con&tinue") if cancelled else _("&Try again"), again)]
+        # A second fix that was refused at once has left the first one's receipt as it was.
+        is_saved = begun and problem.id not in ("still-running", "folder-busy")
+        again = partial(self._start, "continue" if task in ("install", "fix") and is_saved else task)
+        actions: list[Action] = [
+            (_("Con&tinue") if cancelled or isinstance(problem, StepDropped) else _("&Try again"), again)
+        ]
         if begun and task != "remove" and not self.state.installation.receipt.was_finished:
             actions.append((_("&Undo"), partial(self._start, "remove")))
         actions.append((_("Back to the &start"), self.wizard().restart))
@@ -142,5 +149,5 @@ class InstallingPage(Page):
         elif cancelled:
             notice = Notice("warning", problem.message, _("What is done so far is kept."), actions)
         else:
-            notice = problem_notice(self, self.state, problem, again, actions)
+            notice = problem_notice(self, self.state, problem, again, actions, offer_report=True)
         self.show_notice(notice, self._outcome)

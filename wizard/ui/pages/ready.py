@@ -13,6 +13,7 @@ from wizard.install.receipt import Installation
 from wizard.install.steps.launchers import AddMenuShortcuts
 from wizard.machine.detect import detect
 from wizard.problems import Problem
+from wizard.ui.dialogs.report import report_action
 from wizard.ui.drawings import speed_chart
 from wizard.ui.finding_cards import finding_card
 from wizard.ui.installation_cards import everyday_actions
@@ -36,6 +37,7 @@ class ReadyPage(Page):
         actions: list[Action] = [(_("Sa&ve the result…"), self._choose_file)]
         if verdict.result == "failed":
             self._show_failure(verdict)
+            actions.append(report_action(self, self.state))
         else:
             self._show_success(verdict, installation)
             if not self.state.full_check:
@@ -56,6 +58,16 @@ class ReadyPage(Page):
                 result.column.addWidget(label(_line(verdict, id), "muted"))
         self.body.addWidget(result)
 
+        if installation.mended:
+            detail = _("Start your editor or notebook again. To undo the fix, start the wizard again.")
+            self.body.addWidget(Notice("info", installation.name, detail))
+        else:
+            self._show_first_steps(installation)
+        for check in checks.values():
+            if check.status == "warning":
+                self.body.addWidget(Notice("warning", check_title(check.id), check.message))
+
+    def _show_first_steps(self, installation: Installation) -> None:
         shortcuts = installation.step(AddMenuShortcuts)
         has_shortcuts = shortcuts and not shortcuts.faults(installation.layout, CancelToken())
         detail = sentences(
@@ -67,9 +79,6 @@ class ReadyPage(Page):
         start.buttons[0].setProperty("primary", True)
         self.body.addWidget(start)
         self.focus_on(start.buttons[0])
-        for check in checks.values():
-            if check.status == "warning":
-                self.body.addWidget(Notice("warning", check_title(check.id), check.message))
 
     def _show_failure(self, verdict: Verdict) -> None:
         first = next(check for check in verdict.in_order() if check.status == "failed")

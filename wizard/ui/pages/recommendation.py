@@ -1,5 +1,6 @@
 """One recommendation with its reasons, or what stands in the way."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer
@@ -7,17 +8,25 @@ from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QRadioButton
 
 from wizard.advice.recommendation import Alternative, ManualSetup, Recommendation, Wishes, route_text
 from wizard.i18n import _
+from wizard.problems import Problem
 from wizard.ui.dialogs.change import ChangeDialog
 from wizard.ui.dialogs.course import CourseDialog
 from wizard.ui.pages.base import Page
-from wizard.ui.remedies import link_action
+from wizard.ui.remedies import link_action, problem_notice
 from wizard.ui.widgets import Action, ButtonRow, Card, Notice, copy_action, label, two_columns
 
 
 class RecommendationPage(Page):
     def initializePage(self) -> None:
         self.reset()
-        advice = self.state.advice()
+        try:
+            advice = self.state.advice()
+        except Problem as problem:  # a bundle that this wizard can't use
+            self.show_notice(problem_notice(self, self.state, problem, self.initializePage, []))
+            self.body.addStretch()
+            return
+        if self.state.fixed_version:
+            advice = replace(advice, nearest=None, manual=None)
         if advice.blockers:
             self._show_blockers(advice)
         else:
@@ -27,9 +36,10 @@ class RecommendationPage(Page):
         self.body.addStretch()
         actions: list[Action] = []
         if advice.installable or advice.alternatives:
-            self._ask_about_keras()
-            course = partial(CourseDialog, self, self.state, self.initializePage)
-            actions.append((_("My &course needs TensorFlow…"), lambda: course().open()))
+            if not self.state.fixed_version:
+                self._ask_about_keras()
+                course = partial(CourseDialog, self, self.state, self.initializePage)
+                actions.append((_("My &course needs TensorFlow…"), lambda: course().open()))
             actions.append((_("C&hange…"), lambda: ChangeDialog(self, self.state, self.initializePage).open()))
         self.footer.addLayout(ButtonRow(actions))
         self.set_complete(advice.installable)

@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWizard
 
-from wizard.catalog.load import load_catalog
 from wizard.events import Job
 from wizard.i18n import _
 from wizard.install.examine import with_host_examined
@@ -18,9 +17,10 @@ from wizard.ui.background import Background
 from wizard.ui.dialogs.change import ChangeDialog
 from wizard.ui.file_drop import FileDrop
 from wizard.ui.pages.base import Page
+from wizard.ui.plan_cards import lesson_card, licence_actions, licence_tick, plan_card
 from wizard.ui.remedies import problem_notice
 from wizard.ui.state import PageId, State
-from wizard.ui.widgets import Action, ButtonRow, Card, Notice, label, open_outside, two_columns
+from wizard.ui.widgets import Action, ButtonRow, Notice, label
 
 
 class ReviewPage(Page):
@@ -32,7 +32,7 @@ class ReviewPage(Page):
         self.setCommitPage(True)
         self.setButtonText(QWizard.WizardButton.CommitButton, _("&Install"))
         self.reset()
-        advice, wishes = self.state.advice(), self.state.wishes
+        advice, wishes, lesson = self.state.advice(), self.state.wishes_in_force(), self.state.lesson
         self.setAcceptDrops(bool(advice.accepts))
         choices = (
             self.state.choices if advice.accepts else replace(self.state.choices, cuda_dir=None, cudnn_archive=None)
@@ -44,20 +44,16 @@ class ReviewPage(Page):
 
         def look(job: Job) -> tuple[Plan, UsableToolkit | None]:
             examined = with_host_examined(advice, wishes, job.cancel)
-            return make_plan(examined, choices, job.cancel), toolkit_to_offer(advice)
+            return (lesson.plan if lesson else make_plan)(examined, choices, job.cancel), toolkit_to_offer(advice)
 
         self.background.start(look, lambda found: self._show(*found), self._show_problem)
 
     def _show(self, plan: Plan, toolkit: UsableToolkit | None) -> None:
         self.state.plan, self.state.installation = plan, plan.installation
         self.reset()
-        card = Card()
-        card.body.setSpacing(3)
-        card.body.addWidget(label(_("In {folder}:").format(folder=plan.installation.root), "strong"))
-        steps = plan.descriptions()
-        rows = [(f"{number}.", text) for number, text in enumerate(steps, start=1)]
-        card.body.addLayout(two_columns(rows or [("", _("Everything is already installed."))], spacing=3))
-        self.body.addWidget(card)
+        if self.state.lesson:
+            self.body.addWidget(lesson_card(self.state.lesson))
+        self.body.addWidget(plan_card(_("In {folder}:").format(folder=plan.installation.root), plan))
         if (self.state.choices.cuda_dir or self.state.choices.cudnn_archive) and not self.acceptDrops():
             self.body.addWidget(Notice("info", unused_supplies_text()))
         self.body.addStretch()
@@ -77,14 +73,9 @@ class ReviewPage(Page):
         desktop.setChecked(self.state.choices.desktop_shortcuts)
         desktop.toggled.connect(lambda wanted: self._choose(desktop_shortcuts=wanted))
         self.footer.addWidget(desktop)
-        actions: list[Action] = [self._change_action()]
+        self.footer.addLayout(ButtonRow([self._change_action(), *(licence_actions() if plan.needs_licences else ())]))
         if plan.needs_licences:
-            links = load_catalog().links
-            actions.append((_("Read the CUDA licence"), partial(open_outside, links.cuda_licence)))
-            actions.append((_("Read the cuDNN licence"), partial(open_outside, links.cudnn_licence)))
-        self.footer.addLayout(ButtonRow(actions))
-        if plan.needs_licences:
-            tick = QCheckBox(_("I &accept both of NVIDIA's licences, and I am an adult"))
+            tick = licence_tick()
             tick.setChecked(self.state.licences_accepted)
             tick.toggled.connect(self._set_accepted)
             self.footer.addWidget(tick)

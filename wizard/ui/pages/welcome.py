@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import importlib
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QWizard
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QPushButton, QWizard
 
 from wizard.events import Job
-from wizard.i18n import LANGUAGE_NAMES, _, language
+from wizard.i18n import LANGUAGE_NAMES, _, language, suggest_language
 from wizard.problems import Problem
 from wizard.ui.background import Background
+from wizard.ui.file_drop import FileDrop
 from wizard.ui.pages.base import Page
 from wizard.ui.state import PageId, State, Task
 from wizard.ui.widgets import ButtonRow, Card, Notice, label
@@ -34,7 +36,13 @@ class WelcomePage(Page):
             self._languages.addItem(name, code)
         self._languages.setCurrentIndex(self._languages.findData(language()))
         self._languages.currentIndexChanged.connect(self._switch_language)
+        self._teachers = QPushButton(autoDefault=False)
+        self._teachers.clicked.connect(self._for_teachers)
+        self._teachers.hide()
+        self._lesson_problem: Problem | None = None
+        self.header.addWidget(self._teachers)
         self.header.addWidget(self._languages)
+        FileDrop(self, self._open_course)
 
     def initializePage(self) -> None:
         self.state.task, self.state.full_check = "install", False
@@ -62,13 +70,38 @@ class WelcomePage(Page):
         importlib.import_module("wizard.ui.pages.later")
         from wizard.install.installations import known_installations
 
+        if wanted := self.state.lesson_wanted:
+            self._read_lesson(*wanted)
         return known_installations(also=self.state.offer_removal or self.state.carry_on)
+
+    def _read_lesson(self, course_file: Path | None, bundle: Path | None) -> None:
+        from wizard.classroom import lesson as lessons
+
+        self.state.lesson_wanted, self._lesson_problem = None, None
+        try:
+            if not bundle:
+                course_file, bundle = course_file or lessons.course_beside_the_exe(), lessons.bundle_beside_the_exe()
+            if lesson := lessons.open_lesson(course_file, bundle):
+                self.state.follow(lesson)
+                suggest_language(lesson.course.language or language())
+        except Problem as problem:
+            self._lesson_problem = problem
+
+    def _open_course(self, file: Path) -> None:
+        self.state.lesson_wanted = (None, file) if file.is_dir() else (file, None)
+        self.initializePage()
+
+    def _leave_the_course(self) -> None:
+        self.state.follow(None)
+        self._lesson_problem = None
+        self._show()
 
     def _found(self, installations: list[Installation | Unreadable]) -> None:
         from wizard.install.receipt import Installation
         from wizard.ui.installation_cards import confirm_removal
 
         self._installations = installations
+        self._languages.setCurrentIndex(self._languages.findData(language()))
         self._show()
         asked, self.state.offer_removal = self.state.offer_removal, None
         awaited, self.state.carry_on = self.state.carry_on, None
@@ -88,27 +121,56 @@ class WelcomePage(Page):
         self.begin("continue", installation)
 
     def _show(self) -> None:
+        from wizard.ui.dialogs.report import report_action
         from wizard.ui.installation_cards import installation_card
 
         self.reset()
         if self.state.farewell:
             self.body.addWidget(Notice("passed", *self.state.farewell))
+        self._show_lesson()
         cards = [installation_card(self, self.state, found, self.begin) for found in self._installations]
         for card in cards:
             self.body.addWidget(card)
         if cards:
             self.focus_on(cards[0].buttons[0])
-        else:
+        elif not (self.state.lesson or self._lesson_problem):
             self._introduce()
+        if language() != "en" and not cards:
+            self.body.addWidget(label(_("This translation was made by an AI model."), "muted"))
         self.setButtonText(QWizard.WizardButton.NextButton, _("Add a&nother") if cards else _("&Next"))
         self.body.addStretch()
-        self.footer.addLayout(ButtonRow([(_("&Explain an error…"), self._explain)]))
-        self.set_complete(True)
+        helps = [(_("&Explain an error…"), self._explain), (_("Fix my existing set-up…"), self._mend)]
+        self.footer.addLayout(ButtonRow([*helps, report_action(self, self.state)]))
+        self._teachers.setText(_("For teachers"))
+        self._teachers.show()
+        self.set_complete(not self._lesson_problem)
+
+    def _show_lesson(self) -> None:
+        from wizard.ui.plan_cards import lesson_card
+
+        leave = [(_("Go on without the course"), self._leave_the_course)]
+        if problem := self._lesson_problem:
+            self.show_notice(Notice("failed", problem.message, problem.fix, leave))
+        elif self.state.lesson:
+            card = lesson_card(self.state.lesson)
+            card.body.addLayout(ButtonRow(leave))
+            self.body.addWidget(card)
+            self.body.addWidget(label(_("Nothing changes until you press Install, and all of it can be undone.")))
+
+    def _mend(self) -> None:
+        from wizard.ui.dialogs.doctor import DoctorDialog
+
+        DoctorDialog(self, self.state, self.begin, self.wizard().next).open()
+
+    def _for_teachers(self) -> None:
+        from wizard.ui.dialogs.teacher import TeacherDialog
+
+        TeacherDialog(self, self.state).open()
 
     def _explain(self) -> None:
         from wizard.ui.dialogs.explain import ExplainDialog
 
-        ExplainDialog(self, self.state, self.wizard().next).open()
+        ExplainDialog(self, self.state, self.wizard().next, self._mend).open()
 
     def _introduce(self) -> None:
         self.body.addWidget(label(_("This wizard gets TensorFlow running on your NVIDIA graphics card.")))
@@ -131,8 +193,6 @@ class WelcomePage(Page):
         card.body.addLayout(grid)
         self.body.addWidget(card)
         self.body.addWidget(label(_("Nothing changes until you press Install, and all of it can be undone.")))
-        if language() != "en":
-            self.body.addWidget(label(_("This translation was made by an AI model."), "muted"))
 
     def _switch_language(self) -> None:
         self.language_chosen.emit(self._languages.currentData())

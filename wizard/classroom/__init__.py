@@ -1,0 +1,1 @@
+"""Course files, bundles, reports and the teacher's table."""

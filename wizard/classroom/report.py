@@ -1,0 +1,129 @@
+"""One zip for a teacher or a bug report. It is only ever saved, never sent."""
+
+import io
+import json
+import os
+import tempfile
+import time
+import uuid
+import zipfile
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from wizard import __version__
+from wizard.advice.recommendation import Recommendation
+from wizard.classroom.redaction import Redactor
+from wizard.host import files
+from wizard.i18n import _
+from wizard.install.installations import Unreadable
+from wizard.install.layout import RECEIPT_NAME
+from wizard.install.receipt import Installation
+from wizard.machine.model import Machine
+from wizard.problems import Problem
+
+SUMMARY = "report.json"
+_LOG_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Report:
+    """Each file's text, as it will be saved."""
+
+    contents: dict[str, str]
+
+    def signed(self, name: str) -> "Report":
+        """With the name that the student chose to give."""
+        summary = json.loads(self.contents[SUMMARY]) | {"name": name.strip() or None}
+        return Report(self.contents | {SUMMARY: _json_text(summary)})
+
+    def text(self) -> str:
+        return "\n\n".join(f"===== {name} =====\n{text}" for name, text in self.contents.items())
+
+    def save(self, path: Path) -> None:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, text in self.contents.items():
+                archive.writestr(name, text.encode(errors="replace"))
+        try:
+            files.write_atomically(path, packed.getvalue())
+        except OSError as error:
+            message = _("The wizard can't write to {folder} ({reason}).").format(folder=path, reason=error.strerror)
+            raise Problem("report-not-saved", message, _("Choose another folder.")) from error
+
+
+def suggested_name() -> str:
+    """Unlike any classmate's, since they end up in one folder."""
+    return f"tensorflow-report-{datetime.now():%Y%m%d}-{uuid.uuid4().hex[:6]}.zip"
+
+
+def make_report(
+    machine: Machine, advice: Recommendation, found: Iterable[Installation | Unreadable], window_log: Iterable[str] = ()
+) -> Report:
+    redactor, texts = Redactor(), {}
+    installations: list[object] = []
+    for number, each in enumerate(found, start=1):
+        place, logs = f"installation-{number}", each.root / "logs"
+        if isinstance(each, Unreadable):
+            problem = {"id": each.problem.id, "message": each.problem.message}
+            installations.append({"dir": str(each.root), "status": "unreadable", "problem": problem})
+            texts[f"{place}/receipt.txt"] = redactor.text(_end_of(each.root / RECEIPT_NAME))
+        else:
+            layout = each.layout
+            noted = {"verdict": _json_in(layout.last_verdict), "problem": _json_in(layout.last_problem)}
+            installations.append(each.to_json() | {"created": each.receipt.created} | noted)
+            texts[f"{place}/receipt.json"] = _json_text(redactor.data(msgspec.to_builtins(each.receipt)))
+        texts |= {f"{place}/{log.name}": redactor.text(_end_of(log)) for log in sorted(logs.glob("*.log"))}
+    if lines := "\n".join(window_log):
+        texts["window.log"] = redactor.text(lines)
+    if bug := _latest_bug():
+        texts["bug.txt"] = redactor.text(_end_of(bug))
+    summary = {
+        "format": 1,
+        "name": None,
+        "wizard": __version__,
+        "created": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "machine": msgspec.to_builtins(machine),
+        "recommendation": {key: value for key, value in advice.to_json().items() if key != "alternatives"},
+        "installations": installations,
+    }
+    return Report({SUMMARY: _json_text(redactor.data(summary)), **texts})
+
+
+def _end_of(log: Path) -> str:
+    try:
+        with log.open("rb") as file:
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_BYTES))
+            data = file.read(_LOG_BYTES)
+    except OSError as error:
+        return str(error)
+    # Half a line might hold half a secret, which nothing would recognise.
+    return (data.partition(b"\n")[2] if start else data).decode(errors="replace")
+
+
+def _latest_bug() -> Path | None:
+    with suppress(OSError):
+        own = [path for path in Path(tempfile.gettempdir()).glob("tf-gpu-wizard-bug-*.txt") if _is_ours(path)]
+        own = [path for path in own if time.time() - os.path.getmtime(path) < 24 * 3600]
+        return max(own, key=os.path.getmtime, default=None)
+    return None
+
+
+def _is_ours(path: Path) -> bool:
+    """Linux's temporary folder is every user's."""
+    return not path.is_symlink() and path.stat().st_uid == Path.home().stat().st_uid
+
+
+def _json_in(path: Path) -> Any:
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    return None
+
+
+def _json_text(data: object) -> str:
+    return json.dumps(data, indent=1, ensure_ascii=False)

@@ -1,0 +1,50 @@
+"""Which Python each Jupyter kernel starts."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from wizard.install.conveniences import jupyter_data_folder
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    title: str
+    python: Path | None  # None for whichever Python runs Jupyter
+
+    def starts(self, python: Path) -> bool:
+        """By its folder, since a venv's Python may be a link to another."""
+        return self.python is not None and os.path.realpath(self.python.parent) == os.path.realpath(python.parent)
+
+
+def find_kernels(prefix: Path | None) -> list[Kernel]:
+    """The user's, the environment's and the system's."""
+    folders = [*map(Path, filter(None, os.environ.get("JUPYTER_PATH", "").split(os.pathsep))), jupyter_data_folder()]
+    folders += [prefix / "share/jupyter"] if prefix else []
+    if sys.platform == "win32":
+        folders.append(Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"), "jupyter"))
+    else:
+        folders += [Path("/usr/local/share/jupyter"), Path("/usr/share/jupyter")]
+    kernels = []
+    for file in (file for folder in folders for file in sorted(folder.glob("kernels/*/kernel.json"))):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            settings = json.loads(file.read_bytes())
+            if (program := Path(settings["argv"][0])).name.lower().startswith("python"):
+                title = str(settings.get("display_name", file.parent.name))
+                kernels.append(Kernel(file.parent.name, title, program if program.is_absolute() else None))
+    return kernels
+
+
+def misleading_kernel(kernels: list[Kernel], python: Path, environment: str) -> Kernel | None:
+    """One that a student would take for this environment's, while none is."""
+    if any(kernel.starts(python) for kernel in kernels):
+        return None
+    elsewhere = [kernel for kernel in kernels if kernel.python and not kernel.name.startswith("tf-gpu-wizard-")]
+    if all(kernel.python for kernel in kernels):
+        return next(iter(elsewhere), None)
+    names = ("python3", environment.lower())
+    return next((each for each in elsewhere if each.name in names or each.title.lower() in names), None)

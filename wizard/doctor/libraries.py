@@ -1,0 +1,95 @@
+"""The CUDA and cuDNN libraries that a TensorFlow needs, where copies of them lie, and which stack could supply them."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wizard.advice.cards import Card
+from wizard.catalog.model import Catalog, Range, Release, Stack, System, minor, within
+from wizard.install.layout import libraries_of
+from wizard.machine.model import Machine
+from wizard.units import version_key
+
+MSVC = ("vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll", "msvcp140_1.dll")
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    path: str | None = None  # None if no copy loads
+    by_name: bool = False  # whether TensorFlow would find it
+    shadowed: tuple[str, ...] = ()  # other copies on the search path
+
+
+@dataclass(frozen=True)
+class Needs:
+    cuda: str
+    cudnn: Range
+    cuda_names: tuple[str, ...]
+    cudnn_names: tuple[str, ...]  # the main library first
+    supplier: Stack | None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.cuda_names, *self.cudnn_names)
+
+
+def needs_of(release: Release, card: Card | None, catalog: Catalog) -> Needs:
+    gpu_stacks = [each for each in catalog.stacks if each.runs_on and (not card or each.runs(card.capability or ""))]
+    gpu_stacks.sort(key=lambda each: (each.os != release.os, minor(each.tensorflow) != minor(release.tensorflow)))
+    own = [each for each in (*gpu_stacks, *catalog.stacks) if minor(each.tensorflow) == minor(release.tensorflow)]
+    if accepts := next((each.accepts for each in own if each.accepts), None):
+        cuda, cudnn = accepts.cuda[0], accepts.cudnn
+    else:
+        assert release.tested
+        cuda, lowest = release.tested.cuda, release.cudnn_needed or release.tested.cudnn
+        cudnn = lowest, major(lowest)
+    by_cuda = catalog.loaded_by_tensorflow[release.os]
+
+    def names_for(version: str) -> tuple[str, ...]:
+        return by_cuda[max((first for first in by_cuda if version_key(first) <= version_key(version)), key=version_key)]
+
+    def supplies(stack: Stack) -> bool:
+        lock = catalog.locks[stack.id]
+        has = lock.cuda or "99"
+        return major(has) == major(cuda) and within(cuda, ("11.1", has)) and within(lock.cudnn or "", cudnn)
+
+    supplier = next(filter(supplies, gpu_stacks), None)
+    return Needs(cuda, cudnn, names_for(cuda), _cudnn_names(release.os, major(cudnn[0])), supplier)
+
+
+def major(version: str) -> str:
+    return version.partition(".")[0]
+
+
+def cuda_version(number: int) -> str:
+    return f"{number // 1000}.{number % 1000 // 10}"
+
+
+def cudnn_version(number: int) -> str:
+    first = 10_000 if number >= 90_000 else 1000
+    return f"{number // first}.{number % first // 100}.{number % 100}"
+
+
+def search_path(system: System, env: dict[str, str]) -> list[Path]:
+    entries = env.get("PATH" if system == "windows" else "LD_LIBRARY_PATH", "").split(os.pathsep)
+    return [Path(entry.strip('"')) for entry in dict.fromkeys(entries) if entry]
+
+
+def nearby_folders(prefix: Path, site: Path, system: System, machine: Machine) -> list[Path]:
+    """Where guides put them, whether or not TensorFlow looks there."""
+    inner = "bin" if system == "windows" else "lib"
+    toolkits = (libraries_of(Path(each.path), system) for each in machine.toolkits if not each.ours)
+    return [*sorted(site.glob(f"nvidia/*/{inner}")), prefix / ("Library/bin" if inner == "bin" else inner), *toolkits]
+
+
+def copies_of(name: str, folders: Iterable[Path]) -> list[str]:
+    return list(dict.fromkeys(str(folder / name) for folder in folders if os.path.isfile(folder / name)))
+
+
+def _cudnn_names(system: System, first: str) -> tuple[str, ...]:
+    if system == "linux":  # where its parts are found beside it
+        return (f"libcudnn.so.{first}",)
+    parts = [f"_{part}_{use}" for part in ("ops", "cnn", "adv") for use in ("infer", "train")] if first == "8" else []
+    return tuple(f"cudnn{part}64_{first}.dll" for part in ("", *parts))

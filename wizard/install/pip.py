@@ -1,0 +1,79 @@
+"""Runs an installation's own pip, cut off from the user's pip settings."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from wizard.events import Job
+from wizard.fetch.options import DownloadOptions, without_passwords
+from wizard.fetch.ranking import Ranking
+from wizard.fetch.sources import Source
+from wizard.host import files, processes
+from wizard.install.layout import Layout
+
+_NETWORK_TROUBLE = re.compile(r"Retrying \(|(Connection|Proxy|SSL|Protocol)Error|timed out|HTTP error|Could not fetch")
+
+
+@dataclass
+class PipFailed(Exception):
+    output: str
+
+    @property
+    def is_the_networks(self) -> bool:
+        return bool(_NETWORK_TROUBLE.search(self.output))
+
+
+def build_wheel(layout: Layout, requirement: str, folder: Path, options: DownloadOptions, job: Job) -> Path | None:
+    """From source code, into the folder. None if that fails."""
+    made, ranking = layout.work / "built", Ranking.for_options("index", options)
+    for source in (*ranking.sources, *ranking.reserve)[:2]:
+        files.remove(made)
+        made.mkdir(parents=True)
+        try:
+            run_pip(layout, source, job, "wheel", "--no-deps", "--wheel-dir", str(made), requirement)
+        except PipFailed as failure:
+            if failure.is_the_networks:
+                continue
+            return None
+        (wheel,) = made.iterdir()
+        folder.mkdir(parents=True, exist_ok=True)
+        files.write_atomically(folder / wheel.name, wheel.read_bytes())
+        return folder / wheel.name
+    return None
+
+
+def run_pip(layout: Layout, source: Source, job: Job, *arguments: str) -> None:
+    lines = []
+    # The user's own pip settings could send the files elsewhere, or lift the pins.
+    env = processes.python_environment(layout.programs)
+    env = {name: value for name, value in env.items() if not name.upper().startswith("PIP_")}
+    env |= dict.fromkeys(("TMP", "TEMP", "TMPDIR"), str(layout.work))
+    env |= {
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_INDEX_URL": _with_login(source),
+        "PIP_CACHE_DIR": str(layout.work / "cache"),
+        "PIP_PROGRESS_BAR": "off",
+        "PIP_RETRIES": "2",
+        "PYTHONIOENCODING": "utf-8",
+        "PYTHONUNBUFFERED": "1",
+        **dict.fromkeys(("PIP_PREFER_BINARY", "PIP_NO_INPUT", "PIP_DISABLE_PIP_VERSION_CHECK"), "1"),
+    }
+    if layout.constraints.exists():
+        env["PIP_CONSTRAINT"] = layout.constraints.as_uri()
+    if source.url.startswith("http://"):
+        env["PIP_TRUSTED_HOST"] = source.host  # pip would ignore it. With a port, this never covers HTTPS.
+        env["PIP_TRUSTED_HOST"] += "" if urlsplit(source.url).port else ":80"
+
+    def note(line: str) -> None:
+        lines.append(without_passwords(line))
+        job.log(lines[-1])
+
+    if processes.run([layout.python, "-m", "pip", *arguments], note, job.cancel, env=env, cwd=layout.work):
+        raise PipFailed("\n".join(lines))
+
+
+def _with_login(source: Source) -> str:
+    login = ":".join(quote(part, safe="", encoding="latin-1") for part in source.login or ())
+    return source.url.replace("://", f"://{login}@", 1) if login else source.url

@@ -1,0 +1,128 @@
+"""The steps that change an environment which is the student's own."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from wizard.catalog.lock import LockedFile
+from wizard.datafiles import RESOURCES
+from wizard.events import CancelToken
+from wizard.host import files
+from wizard.i18n import _
+from wizard.install import replacement
+from wizard.install.layout import Layout
+from wizard.install.steps.base import Context, Fault, Step
+from wizard.install.steps.settings_files import HOOK, WriteFiles
+from wizard.install.wheel_placement import wheel_contents, write_wheel
+from wizard.install.wheel_records import distributions, files_of_package
+from wizard.problems import Blocked
+
+
+class OldPackage(msgspec.Struct, frozen=True):
+    name: str
+    version: str
+    metadata: str  # its name in site-packages
+
+
+@dataclass(frozen=True)
+class _Backup:
+    env: Path
+    displaced: Path
+
+
+class ReplacePackages(Step, frozen=True, tag="replace-packages"):
+    """Every file that it displaces is kept inside that environment until it is undone."""
+
+    backup: str
+    going: tuple[OldPackage, ...]
+    coming: tuple[LockedFile, ...]
+
+    def packages(self) -> tuple[LockedFile, ...]:
+        return self.coming
+
+    def describe(self, layout: Layout) -> str:
+        old, new = ({each.name: each.version for each in group} for group in (self.going, self.coming))
+        changes = []
+        for name in sorted(old | new):
+            if name in old and name in new:
+                text = _("{name} {old} becomes {new}") if old[name] != new[name] else _("{name} {new} is put in afresh")
+            else:
+                text = _("{name} {old} goes") if name in old else _("{name} {new} is added")
+            changes.append(text.format(name=name, old=old.get(name), new=new.get(name)))
+        return _("Change packages, and keep the old ones for undoing: {changes}").format(changes=_("; ").join(changes))
+
+    def apply(self, context: Context) -> None:
+        layout, backup = context.layout, self._backup(context.layout)
+        wheels = {file: context.downloads.path(file) for file in self.coming}
+        contents = {path: wheel_contents(file.name, file.unpacked_size, path, layout) for file, path in wheels.items()}
+        replacement.roll_back(backup)  # an earlier try that was killed
+        going = [
+            path for old in self.going for path in files_of_package(layout.site_packages / old.metadata, backup.env)
+        ]
+        try:
+            replacement.begin(
+                backup, [*map(str, going), *(path for each in contents.values() for path in each.paths())]
+            )
+            for path, each in contents.items():
+                write_wheel(path, each, context.job.cancel)
+                context.job.log(f" + {path.name}")
+        except BaseException:
+            replacement.roll_back(backup)  # half a package is worse than a wrong one
+            raise
+
+    def check_removable(self, layout: Layout) -> None:
+        if not os.path.exists(layout.prefix.anchor):
+            message = _("The drive of {folder} isn't connected.").format(folder=layout.prefix)
+            raise Blocked("environment-unreachable", message, _("Connect it, then try again."))
+
+    def undo(self, layout: Layout) -> None:
+        backup = self._backup(layout)
+        if replacement.is_under_way(backup):
+            known = {(each.name, each.version) for each in self.going} | {
+                (one.name, one.version) for one in self.coming
+            }
+            names = {name for name, _version in known}
+            # A third version, installed since, would be left mixed with the old one.
+            for later in distributions(layout.site_packages):
+                if later.name in names and (later.name, later.version) not in known:
+                    later.remove(backup.env)
+        replacement.roll_back(backup)
+
+    def faults(self, layout: Layout, cancel: CancelToken) -> list[Fault]:
+        """The packages are the student's to change."""
+        return []
+
+    def _backup(self, layout: Layout) -> _Backup:
+        return _Backup(layout.prefix, layout.site_packages.parent / self.backup)
+
+
+class AddMendingHook(WriteFiles, frozen=True, tag="add-mending-hook"):
+    cuda: str | None  # holds ptxas and libdevice
+    libraries: tuple[str, ...]  # full paths
+    keep_user_site: bool
+
+    def describe(self, layout: Layout) -> str:
+        loading = _("Make this Python load the right CUDA and cuDNN first. PATH and other programs stay as they are")
+        apart = _("Keep packages of other Pythons out of this one")
+        return _("; ").join([*([loading] if self.libraries else []), *([] if self.keep_user_site else [apart])])
+
+    def contents(self, layout: Layout) -> dict[Path, str]:
+        # Full paths, since that Python may be on another drive. JSON spells them in ASCII.
+        settings = {"mended": True, "temp": str(layout.temp), "cuda": self.cuda, "libraries": self.libraries}
+        site = layout.site_packages
+        return {
+            site / f"{HOOK}.json": json.dumps(settings, indent=1),
+            site / f"{HOOK}.py": (RESOURCES / f"{HOOK}.py").read_text(encoding="ascii"),
+            site / f"00-{HOOK}.pth": f"import {HOOK}; {HOOK}.start({self.keep_user_site})\n",
+        }
+
+    def undo(self, layout: Layout) -> None:
+        # The .pth first: without its module, it would print an error at every start of that Python.
+        files.remove(layout.site_packages / f"00-{HOOK}.pth")
+        super().undo(layout)
+        for compiled in layout.site_packages.glob(f"__pycache__/{HOOK}.*"):
+            files.remove(compiled)
+        files.remove_if_empty(layout.site_packages / "__pycache__")

@@ -1,0 +1,100 @@
+"""“For teachers”: a bundle from a course file, and a table from a folder of reports."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from wizard.advice.recommendation import Wishes
+from wizard.catalog.model import System
+from wizard.classroom import packing, table
+from wizard.classroom.lesson import open_lesson
+from wizard.events import Job
+from wizard.i18n import _
+from wizard.problems import Problem
+from wizard.ui.dialogs.scrolling import ScrollingDialog
+from wizard.ui.plan_cards import lesson_card, licence_actions, licence_tick, rows_card
+from wizard.ui.state import State
+from wizard.ui.widgets import Action, Notice, copy_action, open_outside
+
+_EXAMPLE = """name = "Deep Learning"
+tensorflow = 2.10
+packages = ["opencv-python", "seaborn"]
+"""
+
+
+class TeacherDialog(ScrollingDialog):
+    def __init__(self, parent: QWidget, state: State) -> None:
+        super().__init__(parent, state, _("For teachers"))
+        self._show_start()
+
+    def _show_start(self) -> None:
+        course = _("Save this as course.toml, and hand it out in one folder with the wizard.")
+        bundle = _("All that your course needs on a stick or share, so that no student has to download it.")
+        reports = _("Who has which route, Keras version and blocker, from a folder of your students' reports.")
+        bundles: list[Action] = [
+            (_("Make one for &Windows…"), partial(self._choose_course, "windows")),
+            (_("Make one for &Linux…"), partial(self._choose_course, "linux")),
+        ]
+        self.show_answer(
+            [
+                Notice(
+                    "info", _("Course file"), f"{course}\n\n{_EXAMPLE.strip()}", [copy_action(_("&Copy"), _EXAMPLE)]
+                ),
+                Notice("info", _("Bundle"), bundle, bundles),
+                Notice("info", _("Your class"), reports, [(_("Make the &table…"), self._choose_reports)]),
+            ]
+        )
+
+    def _choose_course(self, system: System) -> None:
+        file = QFileDialog.getOpenFileName(self, _("Course file"), "", "TOML (*.toml *.txt)")[0]
+        if file and (folder := QFileDialog.getExistingDirectory(self, _("The stick or folder for the bundle"))):
+            self.plan_bundle(Path(file), Path(folder), system)
+
+    def plan_bundle(self, course_file: Path, folder: Path, system: System) -> None:
+        def work(job: Job) -> packing.Packing:
+            return packing.plan_packing(folder, open_lesson(course_file, None), Wishes(), packing.every_machine(system))
+
+        self.run(_("Reading…"), work, self._show_plan, self._failed)
+
+    def _show_plan(self, plan: packing.Packing) -> None:
+        heading = _("In {folder}:").format(folder=plan.folder)
+        shown: list[QWidget] = [rows_card(heading, [("", line) for line in plan.lines()]), lesson_card(plan.lesson)]
+        make: Action = (_("&Make the bundle"), partial(self._pack, plan))
+        if not plan.needs_licences:
+            self.show_answer(shown, [make])
+            return
+        tick = licence_tick()
+        row = self.show_answer([Notice("warning", packing.terms_text()), *shown], [make, *licence_actions()], [tick])
+        row.buttons[0].setEnabled(False)
+        tick.toggled.connect(row.buttons[0].setEnabled)
+        tick.setFocus()
+
+    def _pack(self, plan: packing.Packing) -> None:
+        def done(manifest: object) -> None:
+            terms = packing.terms_text() if plan.needs_licences else ""
+            show: Action = (_("Open the folder"), partial(open_outside, plan.folder))
+            self.show_answer([Notice("passed", packing.done_text(plan.folder), terms)], [show, self._back()])
+
+        def stopped(problem: Problem) -> None:
+            self.show_problem(problem, [(_("&Try again"), partial(self._pack, plan)), self._back()])
+
+        sources = plan.lesson.course.sources(self.state.choices.downloads)
+        self.run(_("Starting…"), partial(packing.pack, plan, sources), done, stopped)
+
+    def _choose_reports(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, _("The folder of reports")):
+            self.make_table(Path(folder))
+
+    def make_table(self, folder: Path) -> None:
+        def saved(paths: tuple[Path, Path]) -> None:
+            notices = [Notice("passed", _("Saved as {file}").format(file=path)) for path in paths]
+            self.show_answer(notices, [(_("&Open it"), partial(open_outside, paths[0])), self._back()])
+
+        self.run(_("Reading…"), lambda job: table.save_table(table.read_reports(folder), folder), saved, self._failed)
+
+    def _failed(self, problem: Problem) -> None:
+        self.show_problem(problem, [self._back()])
+
+    def _back(self) -> Action:
+        return _("&Back"), self._show_start

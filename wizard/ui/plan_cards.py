@@ -1,0 +1,40 @@
+"""What a plan or a course asks for, and NVIDIA's licences."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox
+
+from wizard.catalog.load import load_catalog
+from wizard.classroom.lesson import Lesson
+from wizard.i18n import _
+from wizard.install.plan import Plan
+from wizard.ui.widgets import Action, Card, label, open_outside, two_columns
+
+
+def rows_card(heading: str, rows: list[tuple[str, str]]) -> Card:
+    card = Card()
+    card.body.setSpacing(3)
+    card.body.addWidget(label(heading, "strong"))
+    card.body.addLayout(two_columns(rows, spacing=3))
+    return card
+
+
+def plan_card(heading: str, plan: Plan) -> Card:
+    rows = [(f"{number}.", text) for number, text in enumerate(plan.descriptions(), start=1)]
+    return rows_card(heading, rows or [("", _("Everything is already installed."))])
+
+
+def lesson_card(lesson: Lesson) -> Card:
+    return rows_card(lesson.heading, lesson.rows())
+
+
+def licence_actions() -> list[Action]:
+    links = load_catalog().links
+    return [
+        (_("Read the CUDA licence"), partial(open_outside, links.cuda_licence)),
+        (_("Read the cuDNN licence"), partial(open_outside, links.cudnn_licence)),
+    ]
+
+
+def licence_tick() -> QCheckBox:
+    return QCheckBox(_("I &accept both of NVIDIA's licences, and I am an adult"))
