@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from packaging.requirements import Requirement
 
 from tests.support import miniature
 from tests.support.miniature import make_wheel
@@ -17,6 +18,7 @@ from wizard.catalog import load
 from wizard.classroom import packing
 from wizard.classroom.bundle import MANIFEST, open_bundle
 from wizard.classroom.course import Course
+from wizard.classroom.handouts import folder_name
 from wizard.classroom.lesson import Lesson, open_lesson
 from wizard.cli.main import run_command
 from wizard.fetch.options import DownloadOptions
@@ -88,6 +90,17 @@ def test_wheels_are_chosen_for_the_other_system_under_the_pins(server, offer, co
             chosen(wanted)
 
 
+def test_an_installed_package_follows_one_that_the_course_moves(server, offer, job):
+    offer("numpy", "1.21")
+    offer("pandas", "2.0", ["numpy>=1.21"])
+    offer("pandas", "2.3", ["numpy>=1.22"])
+    needs = {"pandas": [Requirement("numpy>=1.22")]}
+    request = Wanted(
+        ["numpy==1.21"], Target("linux", "3.10", "2.28"), {"numpy": "1.26", "pandas": "2.3"}, installed_needs=needs
+    )
+    assert [file.version for file in resolve(request, DownloadOptions("none", server.index), job)] == ["1.21", "2.0"]
+
+
 def test_a_course_joins_an_installation_and_never_overwrites_work(tiny, course, home):
     assert tiny.install()["changed"]
     (notebook := home / "TensorFlow-Notebooks/DL-101/week 1/第一课.ipynb").parent.mkdir(parents=True)
@@ -105,7 +118,15 @@ def test_a_course_joins_an_installation_and_never_overwrites_work(tiny, course, 
 def test_a_misspelt_package_leaves_a_finished_installation(tiny, course):
     course.write_text('packages = ["plotz"]')
     assert tiny.install("--course", course, code=1)["error"]["id"] == "package-not-found"
-    assert tiny.run("list")["installations"][0]["status"] == "installed"
+    (found,) = tiny.run("list")["installations"]
+    assert (found["status"], "plotz" in found["left_out"][0]) == ("installed", True)
+    course.write_text('packages = ["plots"]')
+    assert tiny.install("--course", course)["left_out"] == []
+
+
+def test_two_courses_with_chinese_names_get_a_folder_each():
+    names = {folder_name(Course(name=name)) for name in ("深度学习", "机器学习", "con", "..")}
+    assert (len(names), "".join(names).isascii()) == (3, True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need an administrator")
@@ -126,6 +147,12 @@ def test_a_bundle_installs_what_was_locked_without_a_request(tiny, stick, course
     assert (tiny.layout.site_packages / "plots.py").read_text() == "VERSION = '1.0'"
     assert (tiny.server.requests, tiny.server.pages, sorted(stick.rglob("*"))) == ([], [], before)
     assert handed_out(home) == ["data.csv", "第一课.ipynb"]
+
+
+def test_a_bundle_takes_over_from_a_download_that_failed(tiny, stick, course):
+    tiny.server.fail(403, times=99, name="plots")
+    tiny.install("--course", course, code=1)
+    assert tiny.install("--bundle", stick)["status"] == "installed"
 
 
 def test_a_changed_or_missing_file_is_never_used(tiny, stick):

@@ -105,6 +105,11 @@ def test_it_holds_nothing_but_names(load, line):
         load(line)
 
 
+def test_mending_the_punctuation_leaves_names_alone(load):
+    course = load('tensorflow = 2.10.1\nname = "“AI”导论"\nfiles = ［“【实验1】，入门.ipynb”，"b"］')
+    assert (course.name, course.files) == ("“AI”导论", ("【实验1】，入门.ipynb", "b"))
+
+
 def test_a_newer_format_says_so(load):
     with pytest.raises(Blocked, match="newer wizard"):
         load("format = 2\nsomething_new = 1")
@@ -129,8 +134,9 @@ def test_its_mirror_yields_to_the_flag_and_the_variable(load, monkeypatch):
     ],
 )
 def test_everyone_gets_its_version(beside_the_exe, machine, route):
-    advice = beside_the_exe("tensorflow = 2.10", "recommend", "--machine", MACHINES / f"{machine}.json")
-    assert (advice["status"], advice["tensorflow"], advice["route"]) == ("ready", "2.10.1", route)
+    for course in ("tensorflow = 2.10", 'tensorflow = 2.10\nroute = "native"'):
+        advice = beside_the_exe(course, "recommend", "--machine", MACHINES / f"{machine}.json")
+        assert (advice["status"], advice["tensorflow"], advice["route"]) == ("ready", "2.10.1", route)
 
 
 def test_beside_the_exe_it_sets_the_language_and_yields_only_when_told(beside_the_exe):

@@ -160,8 +160,10 @@ def test_a_numpy_on_pythonpath_is_beyond_it(wizard, own, home, monkeypatch):
 
 def test_a_kernel_that_points_elsewhere_gets_a_neighbour(wizard, own, home):
     own.install("numpy 1.26.4")
-    (kernel := home / ".local/share/jupyter/kernels/python3").mkdir(parents=True)
+    (kernel := home / ".local/share/jupyter/kernels/pytorch").mkdir(parents=True)
     (kernel / "kernel.json").write_text(json.dumps({"argv": ["/gone/bin/python"], "display_name": "Python 3"}))
+    assert problems(wizard, own) == {}
+    kernel.rename(kernel.with_name("python3"))
     assert problems(wizard, own) == {"jupyter-wrong-kernel": "Python 3: /gone/bin/python"}
     assert assert_fixed_and_undone(wizard, own, home)[1] == {"ipykernel"}
 
@@ -219,7 +221,9 @@ def test_killed_at_any_step_it_can_be_undone_or_continued(wizard, own, shop, mon
 
 def test_it_waits_for_a_running_notebook_and_never_owns_the_environment(wizard, own):
     own.install("numpy 2.2.6")
-    with subprocess.Popen([own.path, "-c", "input()"], stdin=subprocess.PIPE) as notebook:
+    program = f"import ctypes; ctypes.CDLL({str(library(own.site, 'extension.so'))!r}); print(flush=True); input()"
+    with subprocess.Popen([own.path, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as notebook:
+        notebook.stdout.readline()
         assert fix(wizard, own, code=3)["error"]["id"] == "still-running"
         notebook.communicate(b"\n")
     assert fix(wizard, own)["mended"]
@@ -228,6 +232,24 @@ def test_it_waits_for_a_running_notebook_and_never_owns_the_environment(wizard, 
     shutil.rmtree(own.folder)
     wizard.run("uninstall", "--yes")
     assert not own.folder.exists()
+
+
+def test_a_stale_record_of_the_same_package_goes_and_comes_back_too(wizard, own, home):
+    own.install("numpy 2.3.0", "numpy 2.2.6")
+    assert "numpy 2.2.6 in" in problems(wizard, own)["numpy-too-new"]
+    assert_fixed_and_undone(wizard, own, home)
+
+
+def test_a_plan_that_the_environment_has_outgrown_is_not_applied(wizard, own):
+    own.install("numpy 2.2.6")
+    arguments = ["doctor", "--python", own.path, "--fix", "--yes", "--no-verify", *wizard.sources]
+    with wizard.start(*arguments, env={"DIE_AT": "3"}) as process:
+        process.communicate()
+    next(each for each in distributions(own.site) if each.name == "numpy").remove(own.folder)
+    own.install("numpy 2.3.0")
+    before = own.snapshot()
+    assert (fix(wizard, own, code=1)["error"]["id"], own.snapshot()) == ("environment-changed", before)
+    assert "numpy 2.3.0 becomes" in fix(wizard, own)["steps"][0]
 
 
 def test_a_broken_or_absent_python(wizard, own):
@@ -284,6 +306,16 @@ def test_a_tensorflow_that_cannot_use_the_card(machine, python, tensorflow, ids,
     if not instead:
         with pytest.raises(BeyondMending, match="Install afresh"):
             plan_mending(checkup, DownloadOptions(), job)
+
+
+def test_a_build_that_lists_the_card_is_believed_but_keras_needs_libdevice(tmp_path):
+    seen = described("linux-rtx2060", "3.10.11", "2.12.0", tmp_path)
+    seen.gpus, seen.needs = 1, libraries.needs_of(seen.release, seen.card, load_catalog())
+    seen.libraries = {name: libraries.Library(name) for name in seen.needs.names}
+    assert [finding.id for finding in diagnose(seen)] == ["libdevice-missing"] or os.path.exists("/usr/local/cuda")
+    (tmp_path / "my cuda/nvvm/libdevice").mkdir(parents=True)
+    seen.xla_flags = f'--xla_gpu_cuda_data_dir="{tmp_path / "my cuda"}"'
+    assert diagnose(seen) == []
 
 
 def test_a_missing_runtime_or_driver_is_named(tmp_path):

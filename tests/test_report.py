@@ -12,7 +12,7 @@ from wizard.advice.recommendation import Wishes
 from wizard.advice.rules import recommend
 from wizard.catalog.load import load_catalog
 from wizard.classroom.redaction import Redactor
-from wizard.classroom.report import make_report
+from wizard.classroom.report import Outlook, make_report
 from wizard.machine.model import load_machine
 
 
@@ -46,6 +46,9 @@ def redactor(monkeypatch):
         ("http://127.0.0.1:8888/lab?token=0123abcd&x=1", "0123abcd"),
         ('{"token": "0123abcd"}', "0123abcd"),
         ("ProxyError('http://me:hunter2@10.0.0.1:3128')", "hunter2"),
+        ("D:/xiaoming2023/tf", "xiaoming"),
+        ("login --token abcdef", "abcdef"),
+        ('password="two words"', "words"),
         ("407 for p@ss-word", "ss-word"),
         ("Authorization: Basic bWU6aHVudGVyMg==", "bWU6"),
         ("login(hf_abcdefghijklmnopqrstuvwx)", "abcdefgh"),
@@ -89,7 +92,9 @@ def test_it_holds_machine_receipt_verdict_and_logs_and_shows_them_first(wizard, 
 def test_a_class_becomes_one_table_whose_cells_stay_text(tiny, tmp_path):
     def hand_in(file, machine, name):
         machine = load_machine(MACHINES / f"{machine}.json")
-        make_report(machine, recommend(machine, Wishes(), load_catalog()), []).signed(name).save(tmp_path / file)
+        make_report(Outlook(machine, recommend(machine, Wishes(), load_catalog())), []).signed(name).save(
+            tmp_path / file
+        )
 
     (tmp_path / "李四").mkdir()
     hand_in("a.zip", "windows-old-driver", "007")
@@ -115,7 +120,13 @@ def test_an_install_that_stopped_is_the_blocker(tiny, tmp_path):
     (tmp_path / "course.toml").write_text('packages = ["plotz"]')
     tiny.install("--course", tmp_path / "course.toml", code=1)
     tiny.run("report", "--output", tmp_path, "--name", "Li")
-    assert tiny.run("table", tmp_path)["rows"][0]["blocker"].startswith("package-not-found")
+    assert tiny.run("table", tmp_path)["rows"][0]["blocker"].startswith("There is no plotz")
+    for course, blocker in (("tensorflow = 2.6", "not-installed"), ("tensorflw = 2.6", "blocked")):
+        (tmp_path / "course.toml").write_text(course)
+        if blocker == "blocked":
+            tiny.uninstall()
+        tiny.run("report", "--output", tmp_path / "a.zip", "--yes", "--course", tmp_path / "course.toml")
+        assert tiny.run("table", tmp_path)["rows"][0]["result"] == blocker
 
 
 def test_in_the_window(student, tmp_path):

@@ -12,9 +12,12 @@ import devenv
 from tests.support.guest_pc import GuestPc
 from tests.support.standin_wsl import PROXY_WARNING, THEIRS, USAGE, StandinWsl
 from wizard.events import CancelToken
+from wizard.fetch.options import DownloadOptions
 from wizard.host import elevation, power, processes, registry, wsl
 from wizard.install import administrator
 from wizard.install.guests import protocol
+from wizard.install.guests.wsl_setup import sources_before_restart
+from wizard.install.receipt import Installation
 from wizard.machine import hosts
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is built with gcc")
@@ -70,6 +73,12 @@ def test_unattended_and_no_administrator_it_stops_before_any_change(pc, monkeypa
     monkeypatch.setattr(elevation, "is_administrator", lambda: False)
     assert pc.install(code=3)["error"]["id"] == "administrator-needed"
     assert (pc.windows.permissions, pc.root.exists()) == (0, False)
+
+
+def test_the_wizard_that_carries_on_knows_the_sources(pc):
+    pc.install(code=5)
+    sources = sources_before_restart(Installation.at(pc.root).layout, DownloadOptions("auto"))
+    assert (sources.mirror, sources.index_url) == ("none", pc.wizard.server.index)
 
 
 def test_one_permission_one_restart_and_it_carries_on(pc):

@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -23,6 +24,7 @@ from wizard.install.guests.protocol import Order, Request, Served
 from wizard.install.layout import RECEIPT_NAME
 from wizard.install.plan import make_plan
 from wizard.install.receipt import Installation
+from wizard.install.steps.base import StepDropped
 from wizard.problems import Problem, as_problem
 from wizard.use import jupyter
 from wizard.verify import run as checks
@@ -92,7 +94,8 @@ def _install(request: Request, job: Job) -> bool:
         plan = make_plan(
             advice, Choices(ROOT, downloads=downloads, shortcuts=False, as_guest=True, course_packages=order.course)
         )
-        runner.install(plan, job, licences_accepted=True)  # on the host, before the download
+        with suppress(StepDropped):  # every verdict tells of it
+            runner.install(plan, job, licences_accepted=True)  # on the host, before the download
     return True
 
 

@@ -19,7 +19,6 @@ from wizard.i18n import _
 from wizard.problems import BadInput, Blocked
 
 MANIFEST = "tf-gpu-wizard-bundle.json"
-COURSE_FILES = "course-files"
 FORMAT = 1
 
 

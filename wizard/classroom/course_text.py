@@ -17,6 +17,7 @@ MalformedToml = tomllib.TOMLDecodeError
 
 _WIDE = str.maketrans("“”‘’＝，［］【】＃\u3000\xa0", "\"\"''=,[][]#  ")
 _STRING_OR_COMMENT = re.compile(r"""#[^\n]*|'[^'\n]*'|"([^"\n]*)\"""")
+_QUOTED_OR_OTHER = re.compile(r"""("[^"\n]*"|'[^'\n]*')|[“”‘]([^“”’"\n]*)[“”’]|.""")
 _BARE_VALUE = re.compile(r"""^([ \t]*[\w-]+[ \t]*=[ \t]*)([^\s"'\[{#][^"'#\n]*?)[ \t]*(?=#|$)""", re.MULTILINE)
 
 
@@ -27,8 +28,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(_with_plain_backslashes(text), parse_float=str)
     except MalformedToml:
         # A Chinese keyboard's punctuation, and values without quotes, such as 2.10.1.
-        mended = _BARE_VALUE.sub(r'\1"\2"', text.translate(_WIDE))
+        narrow = _QUOTED_OR_OTHER.sub(_with_narrow_punctuation, text)
+        mended = _BARE_VALUE.sub(r'\1"\2"', narrow)
         return tomllib.loads(_with_plain_backslashes(mended), parse_float=str)
+
+
+def _with_narrow_punctuation(found: re.Match[str]) -> str:
+    """What is inside quotes stays as it is."""
+    return found[1] or (found[0].translate(_WIDE) if found[2] is None else f'"{found[2]}"')
 
 
 def _with_plain_backslashes(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import glob
 import re
+import zlib
 from pathlib import Path
 
 from wizard.classroom.course import Course
@@ -55,4 +56,6 @@ def is_portable(name: str) -> bool:
 def folder_name(course: Course) -> str:
     """ASCII, since TensorFlow for Windows can't save a model under any other path."""
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", course.name or "").strip("-")[:40]
-    return name if is_portable(name) else "course"
+    name = name if is_portable(name) else "course"
+    # Or two courses with Chinese names would share a folder.
+    return name if (course.name or "").isascii() else f"{name}-{zlib.crc32(ascii(course.name).encode()) % 10_000:04}"

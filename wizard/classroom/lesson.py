@@ -11,10 +11,10 @@ from wizard.advice.rules import recommend
 from wizard.advice.versions import short
 from wizard.catalog.load import load_catalog
 from wizard.classroom import handouts
-from wizard.classroom.bundle import COURSE_FILES, MANIFEST, Bundle, open_bundle
+from wizard.classroom.bundle import MANIFEST, Bundle, open_bundle
 from wizard.classroom.course import Course, load_course
 from wizard.events import CancelToken
-from wizard.fetch.from_bundle import without_it_text
+from wizard.fetch.from_bundle import COURSE_FILES, without_it_text
 from wizard.fetch.options import without_passwords
 from wizard.host import files
 from wizard.host.own_exe import own_exe
@@ -59,6 +59,9 @@ class Lesson:
     def advice(self, machine: Machine, own: Wishes) -> Recommendation:
         """A bundle that wasn't made for this card still gives the class's version, on the processor."""
         advice = recommend(machine, self.course.wishes(own), load_catalog())
+        if self.course.route and not own.route and any(each.id == "route-unavailable" for each in advice.blockers):
+            on_cpu = self.advice(machine, replace(own, route="cpu"))
+            return replace(on_cpu, reasons=(advice.blockers[0].message, *on_cpu.reasons[1:]))
         if version := self.course.tensorflow:
             same = tuple(each for each in advice.alternatives if short(each.tensorflow) == short(version))
             advice = replace(advice, alternatives=same)

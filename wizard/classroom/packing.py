@@ -1,12 +1,8 @@
 """Makes a bundle: all that a course needs, for either system, in one folder."""
 
-import os
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -19,31 +15,26 @@ from wizard.catalog.load import load_catalog
 from wizard.catalog.lock import LockedFile
 from wizard.catalog.model import System
 from wizard.classroom import handouts
-from wizard.classroom.bundle import COURSE_FILES, FORMAT, MANIFEST, BundledStack, Manifest, open_bundle
+from wizard.classroom.bundle import FORMAT, MANIFEST, Manifest, open_bundle
 from wizard.classroom.course import Course
+from wizard.classroom.course_packages import lock_course_packages
 from wizard.classroom.lesson import Lesson
 from wizard.events import Job, StepStarted
 from wizard.fetch.downloads import Downloads
-from wizard.fetch.from_bundle import PACKAGES
+from wizard.fetch.from_bundle import COURSE_FILES, PACKAGES
 from wizard.fetch.options import DownloadOptions
 from wizard.fetch.partial import matches
-from wizard.fetch.resolver import Wanted, resolve
-from wizard.fetch.target import Target
 from wizard.host import files, power
 from wizard.host.own_exe import own_exe
 from wizard.i18n import _
 from wizard.install.disk_problems import explained_disk_errors
-from wizard.install.layout import UNINSTALLER_NAME, Layout
-from wizard.install.pip import build_wheel
-from wizard.install.steps.base import Context
-from wizard.install.steps.python import InstallPython
-from wizard.install.steps.wheels import InstallPackages
+from wizard.install.folders import check_free_space
+from wizard.install.layout import UNINSTALLER_NAME
 from wizard.machine.model import Gpu, Machine
 from wizard.problems import BadInput, Blocked
 from wizard.units import size_text
 
 NOTICE = "NVIDIA-TERMS.txt"
-HERE: System = "windows" if os.name == "nt" else "linux"
 _USUAL_CARD = "8.6"
 
 
@@ -97,7 +88,7 @@ def plan_packing(folder: Path, lesson: Lesson | None, own: Wishes, machines: Seq
         raise Blocked(first.blockers[0].id, first.blockers[0].message)
     wishes = replace(wishes, tensorflow=first.stack.tensorflow)
     # The processor too, for a card that turns out not to work.
-    routes = [wishes] if wishes.route else [wishes, replace(wishes, route="cpu")]
+    routes = [wishes, replace(wishes, route="cpu")]
     advised = (recommend(machine, each, catalog) for machine in machines for each in routes)
     choices = {(each.stack.id, each.route): each for each in advised if each.stack and each.lock}
     course = msgspec.structs.replace(lesson.course, tensorflow=wishes.tensorflow, route=wishes.route, keras=None)
@@ -117,16 +108,19 @@ def pack(packing: Packing, options: DownloadOptions, job: Job) -> Manifest:
     earlier = _earlier_manifest(folder, course)
     hashes = handouts.hashes_of(course, course_file.parent, job.cancel, folder / COURSE_FILES) if course_file else {}
     with explained_disk_errors(folder), power.awake():
-        _check_room(packing.files, folder)
+        check_free_space(
+            folder, sum(each.size for each in packing.files if not (folder / PACKAGES / each.file).exists())
+        )
         (folder / PACKAGES).mkdir(parents=True, exist_ok=True)
         # Passwords stay with the teacher, and a bundle needs no source.
         stored = msgspec.structs.replace(course, index_url=None, conda_channel=None)
         manifest = earlier or _saved(folder, Manifest(FORMAT, __version__, stored, {}, finished=False))
-        job.emit(StepStarted(1, 3, _("Choose the versions of the course's packages")))
-        stacks = _with_course_packages(packing, manifest, options, job)
-        job.emit(StepStarted(2, 3, _("Download everything, and check it")))
+        job.emit(StepStarted(1, 3, _("Download everything, and check it")))
+        _download(packing.files, folder, options, job)
+        job.emit(StepStarted(2, 3, _("Choose the versions of the course's packages")))
+        stacks = lock_course_packages(course.packages, packing.choices, folder / PACKAGES, manifest, options, job)
         theirs = [file for each in packing.choices if each.stack for file in stacks[each.stack.id].packages]
-        _download(list(dict.fromkeys([*packing.files, *theirs])), folder, options, job)
+        _download(list(dict.fromkeys(theirs)), folder, options, job)
         job.emit(StepStarted(3, 3, _("Copy the course's files and the wizard")))
         for name in hashes:
             assert course_file
@@ -167,54 +161,6 @@ def _earlier_manifest(folder: Path, course: Course) -> Manifest | None:
     return earlier
 
 
-def _with_course_packages(
-    packing: Packing, earlier: Manifest, options: DownloadOptions, job: Job
-) -> dict[str, BundledStack]:
-    catalog, wanted, folder = load_catalog(), packing.lesson.course.packages, packing.folder / PACKAGES
-    stacks = dict(earlier.stacks) if earlier.course.packages == wanted else {}
-    if dropped := set(earlier.stacks) - set(stacks) - {each.stack.id for each in packing.choices if each.stack}:
-        message = _("The course's packages have changed, and the bundle also serves {stacks}.")
-        fix = _("Name every system with --system, or choose a new folder.")
-        raise Blocked("bundle-other-course", message.format(stacks=", ".join(sorted(dropped))), fix)
-    with _builder(folder, options, job) as build:
-        for stack in {each.stack.id: each.stack for each in packing.choices if each.stack}.values():
-            lock, before = catalog.locks[stack.id], stacks.get(stack.id)
-            routes = {each.route for each in packing.choices if each.stack == stack and each.route}
-            is_same = before and before.lock == lock.fingerprint
-            # A wheel that was built here can't be downloaded again.
-            if before and is_same and all(matches(folder / f.file, f, job.cancel) for f in before.packages):
-                chosen, routes = before.packages, routes | set(before.routes)
-            else:
-                installed = {file.name: file.version for file in (*lock.wheels, *lock.nvidia)}
-                target = Target(stack.os, stack.python, catalog.lowest_glibc)
-                request = Wanted(wanted, target, installed, lock.pins, build, max(lock.wheels, key=lambda f: f.size))
-                chosen = tuple(resolve(request, options, job)) if wanted else ()
-            stacks[stack.id] = BundledStack(lock.fingerprint, tuple(sorted(routes)), chosen)
-    return stacks
-
-
-@contextmanager
-def _builder(into: Path, options: DownloadOptions, job: Job) -> Iterator[Callable[[str], Path | None]]:
-    """For a package that has no wheel. The exe has no pip, so the first such brings a Python for the while."""
-
-    @cache
-    def python() -> Layout:
-        catalog = load_catalog()
-        stack = next(each for each in catalog.stacks if each.os == HERE)
-        lock = catalog.locks[stack.id]
-        layout = Layout(
-            Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))), HERE, stack.python
-        )
-        steps = InstallPython(lock.conda), InstallPackages(tuple(file for file in lock.wheels if file.name == "pip"))
-        with Downloads([file for step in steps for file in step.files], layout.downloads, options, job) as downloads:
-            for step in steps:
-                step.apply(Context(layout, job, downloads, list(step.files), lambda batch: None, lambda folder: None))
-        return layout
-
-    with ExitStack() as cleanup:
-        yield cache(lambda requirement: build_wheel(python(), requirement, into, options, job))
-
-
 def _download(wanted: list[LockedFile], folder: Path, options: DownloadOptions, job: Job) -> None:
     packages = folder / PACKAGES
     if options.cache:
@@ -223,14 +169,6 @@ def _download(wanted: list[LockedFile], folder: Path, options: DownloadOptions, 
         for file in wanted:
             if (path := downloads.path(file)).parent != packages:
                 _copy(path, packages / file.file)
-
-
-def _check_room(wanted: list[LockedFile], folder: Path) -> None:
-    needed = sum(file.size for file in wanted if not (folder / PACKAGES / file.file).exists())
-    if (free := files.free_bytes(folder)) < needed:
-        message = _("The drive of {folder} needs {more} more free space ({needed} in all).")
-        text = message.format(folder=folder, more=size_text(needed - free), needed=size_text(needed))
-        raise Blocked("disk-full", text, _("Make room, or choose another drive."))
 
 
 def _copy(source: Path, target: Path) -> None:

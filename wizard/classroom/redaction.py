@@ -23,9 +23,11 @@ _PATTERNS = [
     ),
     (r"(?i)((?:[\\/])(?:Users|home)(?:\\+|/))(?!<user>)[^\\/:*?\"'<>|\s]{1,64}", r"\1<user>"),
     (
-        rf"""(?i)((?:{_SECRET_WORD})(?:s|_\w{{1,20}})?\\?["']?[ \t]{{0,3}}(?:=(?!=)|:)[ \t]{{0,3}}\\?["']?)[^\s"'&,;]+""",
+        rf"""(?i)((?:{_SECRET_WORD})(?:s|_\w{{1,20}})?\\?["']?"""
+        rf"""[ \t]{{0,3}}(?:=(?!=)|:)[ \t]{{0,3}}\\?["']?)(?:(?<=["'])[^"'\r\n]+|[^\s"'&,;]+)""",
         r"\1***",
     ),
+    (rf"(?i)(--[\w-]{{0,30}}(?:{_SECRET_WORD})[ \t]+)\S+", r"\1***"),
     (r"(?i)\b((?:authorization|cookie)[\"']?[ \t]*[=:][ \t]*)[^\r\n]+", r"\1***"),
     (r"(?i)\b(bearer[ \t]+)\S{8,}", r"\1***"),
     (r"\b(?:hf_|gh[pousr]_|github_pat_|glpat-|pypi-|sk-)[\w-]{16,}", "***"),
@@ -73,7 +75,8 @@ class Redactor:
             return re.escape(word)
         if len(word) < 3 or (word.isdecimal() and len(word) < 6):  # it would be found all over
             return rf"(?<=[\\/@]){re.escape(word)}(?![\w.-])"
-        return rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})){re.escape(word)}(?![A-Za-z0-9])"
+        digits = "0-9" if len(word) < 5 or word[-1].isdigit() else ""  # zhangwei2023 still names Zhang Wei
+        return rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})){re.escape(word)}(?![A-Za-z{digits}])"
 
 
 def _secrets() -> Iterable[str]:

@@ -7,9 +7,9 @@ import tempfile
 import time
 import uuid
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
@@ -17,15 +17,22 @@ from typing import Any
 import msgspec
 
 from wizard import __version__
-from wizard.advice.recommendation import Recommendation
+from wizard.advice.recommendation import Blocker, Recommendation, Wishes
+from wizard.advice.rules import recommend
+from wizard.catalog.load import load_catalog
+from wizard.classroom.lesson import Lesson
 from wizard.classroom.redaction import Redactor
+from wizard.events import CancelToken
 from wizard.host import files
 from wizard.i18n import _
+from wizard.install.choices import Choices
+from wizard.install.examine import with_host_examined
 from wizard.install.installations import Unreadable
 from wizard.install.layout import RECEIPT_NAME
+from wizard.install.plan import make_plan
 from wizard.install.receipt import Installation
 from wizard.machine.model import Machine
-from wizard.problems import Problem
+from wizard.problems import BadInput, Blocked, Problem
 
 SUMMARY = "report.json"
 _LOG_BYTES = 100_000
@@ -57,14 +64,37 @@ class Report:
             raise Problem("report-not-saved", message, _("Choose another folder.")) from error
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """What an install would do now, or what would stop it."""
+
+    machine: Machine
+    advice: Recommendation
+    lesson: Lesson | None = None
+
+
 def suggested_name() -> str:
     """Unlike any classmate's, since they end up in one folder."""
     return f"tensorflow-report-{datetime.now():%Y%m%d}-{uuid.uuid4().hex[:6]}.zip"
 
 
-def make_report(
-    machine: Machine, advice: Recommendation, found: Iterable[Installation | Unreadable], window_log: Iterable[str] = ()
-) -> Report:
+def outlook(
+    machine: Machine, find_lesson: Callable[[], Lesson | None], wishes: Wishes, choices: Choices, cancel: CancelToken
+) -> Outlook:
+    """Plans an install and changes nothing. A faulty course or bundle is just what a teacher should hear of."""
+    advice, lesson = recommend(machine, wishes, load_catalog()), None
+    try:
+        if lesson := find_lesson():
+            advice, wishes = lesson.advice(machine, wishes), lesson.course.wishes(wishes)
+        advice = with_host_examined(advice, wishes, cancel)
+        (lesson.plan if lesson else make_plan)(advice, choices, cancel)
+    except (BadInput, Blocked) as problem:
+        advice = replace(advice, blockers=advice.blockers or (Blocker(problem.id, problem.message),))
+    return Outlook(machine, advice, lesson)
+
+
+def make_report(ahead: Outlook, found: Iterable[Installation | Unreadable], window_log: Iterable[str] = ()) -> Report:
+    machine, advice = ahead.machine, ahead.advice
     redactor, texts = Redactor(), {}
     installations: list[object] = []
     for number, each in enumerate(found, start=1):
@@ -90,6 +120,7 @@ def make_report(
         "created": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "machine": msgspec.to_builtins(machine),
         "recommendation": {key: value for key, value in advice.to_json().items() if key != "alternatives"},
+        "course": ahead.lesson and ahead.lesson.to_json(),
         "installations": installations,
     }
     return Report({SUMMARY: _json_text(redactor.data(summary)), **texts})

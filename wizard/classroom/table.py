@@ -33,6 +33,7 @@ class _Verdict(msgspec.Struct):
     result: str
     message: str = ""
     findings: list[_Problem] = []
+    left_out: list[str] = []
 
 
 class _Setup(msgspec.Struct):
@@ -47,6 +48,7 @@ class _Setup(msgspec.Struct):
     verdict: _Verdict | None = None
     problem: _Problem | None = None
     blockers: list[_Problem] = []
+    left_out: list[str] = []
 
 
 class _Gpu(msgspec.Struct):
@@ -65,6 +67,7 @@ class _Summary(msgspec.Struct):
     recommendation: _Setup
     installations: list[_Setup]
     name: str | None = None
+    course: dict[str, object] | None = None
 
 
 @dataclass(frozen=True)
@@ -111,11 +114,14 @@ def _row(path: Path, file: str) -> Row:
             summary = msgspec.json.decode(member.read(_LARGEST_SUMMARY), type=_Summary)
     except (OSError, KeyError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, msgspec.DecodeError):
         return Row(who, "unreadable", blocker=_("This file isn't a report, or is damaged."), file=file)
-    # The one that the student worked on last.
-    setup = max(summary.installations, key=lambda each: each.created, default=summary.recommendation)
+    # The newest, but for a course only one of its version.
+    version = summary.course and summary.course.get("tensorflow") and summary.recommendation.tensorflow
+    counting = (each for each in summary.installations if not version or each.tensorflow == version)
+    setup = max(counting, key=lambda each: each.created, default=summary.recommendation)
     verdict, stopped = setup.verdict, setup.blockers or ([setup.problem] if setup.problem else [])
     if verdict and verdict.result == "failed":
         stopped = verdict.findings[:1] or [_Problem(message=verdict.message)]
+    stopped = stopped or [_Problem(message=text) for text in (verdict or setup).left_out]
     result = (
         verdict.result
         if verdict

@@ -1,5 +1,6 @@
 """The commands for a class: bundle, report and table."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -7,9 +8,9 @@ import click
 from wizard.advice.recommendation import Route, Wishes
 from wizard.catalog.model import System
 from wizard.classroom import packing, table
-from wizard.classroom.report import make_report, suggested_name
+from wizard.classroom.course_packages import HERE
+from wizard.classroom.report import make_report, outlook, suggested_name
 from wizard.cli import options
-from wizard.cli.advise import advise
 from wizard.cli.course_options import chosen_lesson, course_options, lesson_lines, sources_for
 from wizard.cli.install import agree_to, licence_lines
 from wizard.cli.terminal import can_ask, confirm, say, show_result, terminal_job
@@ -17,6 +18,7 @@ from wizard.events import CancelToken
 from wizard.fetch.options import DownloadOptions
 from wizard.host import files
 from wizard.i18n import _
+from wizard.install.choices import Choices
 from wizard.install.installations import installation_or_problem, known_installations
 from wizard.machine.detect import detect
 from wizard.machine.model import load_machine
@@ -57,7 +59,7 @@ def bundle_command(
     lesson = chosen_lesson(course_file, no_course, installs=False)
     machines = [load_machine(machine_file)] if machine_file else []
     if systems or (not machines and (lesson or tensorflow or keras)):
-        machines += [each for system in systems or (packing.HERE,) for each in packing.every_machine(system)]
+        machines += [each for system in systems or (HERE,) for each in packing.every_machine(system)]
     plan = packing.plan_packing(folder, lesson, Wishes(route, tensorflow, keras), machines or [detect(CancelToken())])
     terms = [packing.terms_text()] if plan.needs_licences else []
     say("\n".join([*lesson_lines(lesson), *plan.lines(), *(licence_lines() if terms else ()), *terms, ""]))
@@ -95,9 +97,9 @@ def report_command(
     as_json: bool,
 ) -> ExitCode:
     found = [installation_or_problem(files.absolute(folder))] if folder else known_installations()
-    lesson, machine = chosen_lesson(course_file, no_course, installs=False), detect(CancelToken())
-    advice = advise(None, Wishes(), lesson, machine)
-    report, path = make_report(machine, advice, found).signed(name), files.absolute(output or Path())
+    cancel = CancelToken()
+    ahead = outlook(detect(cancel), partial(chosen_lesson, course_file, no_course), Wishes(), Choices(), cancel)
+    report, path = make_report(ahead, found).signed(name), files.absolute(output or Path())
     path = path / suggested_name() if path.is_dir() else path
     if path.exists() and not yes:
         raise BadInput("file-exists", _("{file} is there already.").format(file=path), _("Add --yes to replace it."))

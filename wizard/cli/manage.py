@@ -132,7 +132,7 @@ def show_installed(installation: Installation, verdict: Verdict | None, as_json:
 
 def _verdict_lines(installation: Installation, verdict: Verdict) -> list[str]:
     if verdict.result != "failed":
-        return [verdict.headline]
+        return [verdict.headline, *(_("Warning: {text}").format(text=text) for text in verdict.left_out)]
     return [
         verdict.headline,
         verdict.next_step,

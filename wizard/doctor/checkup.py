@@ -97,6 +97,6 @@ def check_up(python: Python, machine: Machine, job: Job) -> Checkup:
 def _where(library: Library) -> str:
     if not library.path:
         return _("doesn't load")
-    folder = os.path.dirname(library.path)
+    folder, hidden = os.path.dirname(library.path), () if library.name in MSVC else library.shadowed[:2]
     parts = [folder if library.by_name else _("in {folder}, off the search path").format(folder=folder)]
-    return _("; ").join([*parts, *(_("it comes before {path}").format(path=copy) for copy in library.shadowed)])
+    return _("; ").join([*parts, *(_("it comes before {path}").format(path=copy) for copy in hidden)])

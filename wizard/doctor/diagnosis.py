@@ -1,7 +1,9 @@
 """What is wrong with an examined environment. The ids are those of explained logs."""
 
 import os
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from wizard.advice import stacks
 from wizard.advice.cards import driver_blocker
@@ -62,7 +64,7 @@ def build_findings(seen: Examination) -> Iterator[Finding]:
     """Whether this TensorFlow, or any in this Python, can use the card."""
     catalog, card, tensorflow = load_catalog(), seen.card, seen.tensorflow
     runnable = stacks.releases_that_run(seen.machine, card, "native", catalog) if card else []
-    if runnable and not any(within(seen.target.python, each.python) for each in runnable):
+    if runnable and not seen.gpus and not any(within(seen.target.python, each.python) for each in runnable):
         text = _("Python {found}; for your card, TensorFlow {version} needs {low} to {high}")
         low, high = runnable[-1].python
         yield _known(
@@ -77,14 +79,14 @@ def build_findings(seen: Examination) -> Iterator[Finding]:
         return
     which = f"TensorFlow {tensorflow.version}"
     if not seen.release:
-        if seen.system == "windows" and minor(tensorflow.version.base_version) > (2, 10):
+        if seen.system == "windows" and not seen.gpus and minor(tensorflow.version.base_version) > (2, 10):
             yield _known("tf-too-new-for-native-windows", which)
     elif not within(card.capability, seen.release.cards):
         id = "gpu-too-new" if card.at_least(seen.release.cards[0]) else "gpu-too-old"
         text = _("{card} has compute capability {found}; {tensorflow} runs on {low} to {high}")
         low, high = seen.release.cards
         yield _known(id, text.format(card=card.name, found=card.capability, tensorflow=which, low=low, high=high))
-    elif packages.lacks_cuda(seen.packages, tensorflow.metadata.parent):
+    elif not seen.gpus and packages.lacks_cuda(seen.packages, tensorflow.metadata.parent):
         names = (f"{name} {seen.packages[name].version}" for name in packages.TENSORFLOWS if name in seen.packages)
         yield _known("cpu-build-installed", ", ".join(names))
 
@@ -100,8 +102,8 @@ def driver_findings(seen: Examination) -> Iterator[Finding]:
 
 def cuda_finding(seen: Examination) -> Finding | None:
     assert seen.needs
-    if not (missing := [name for name in seen.needs.cuda_names if not seen.libraries[name].path]):
-        return None
+    if not (missing := [name for name in seen.needs.cuda_names if not seen.libraries[name].path]) or seen.gpus:
+        return None  # a TensorFlow that lists the card has found what it was built for
     id = "cusolver-missing" if all("cusolver" in name for name in missing) else "cuda-runtime-missing"
     return _known(id, _("These don't load: {names}").format(names=", ".join(missing)))
 
@@ -110,6 +112,8 @@ def cudnn_finding(seen: Examination) -> Finding | None:
     assert seen.needs
     needs, parts = seen.needs, [seen.libraries[name] for name in seen.needs.cudnn_names]
     main, wrong = parts[0], ""
+    if seen.gpus and not main.path:
+        return None
     if main.path and not seen.cudnn:
         wrong = _("{path} doesn't say which cuDNN it is")
     elif seen.cudnn and not within(seen.cudnn, needs.cudnn):
@@ -130,6 +134,17 @@ def cudnn_finding(seen: Examination) -> Finding | None:
     if zlib and not zlib.by_name and within(seen.cudnn or "", load_catalog().zlibwapi.needed_by):
         return _known("zlibwapi-missing", f"cuDNN {seen.cudnn}: {main.path}")
     return None
+
+
+def lacks_libdevice(seen: Examination) -> bool:
+    """In these releases Keras' optimizers compile with XLA, which needs it."""
+    tensorflow = seen.tensorflow
+    if not (tensorflow and seen.system == "linux" and within(tensorflow.version.base_version, ("2.11", "2.17"))):
+        return False
+    named = re.findall(r"""--xla_gpu_cuda_data_dir=(?:"([^"]*)|'?([^\s']*))""", seen.xla_flags)
+    places = [*(Path(quoted or bare) for quoted, bare in named), tensorflow.metadata.parent / "nvidia/cuda_nvcc"]
+    places += [Path("/usr/local/cuda"), Path(f"/usr/local/cuda-{seen.needs.cuda if seen.needs else ''}")]
+    return not any(os.path.isdir(place / "nvvm/libdevice") for place in places)
 
 
 def hides_the_card(seen: Examination) -> bool:
@@ -186,6 +201,8 @@ def _libraries(seen: Examination) -> Iterator[Finding]:
     if not (seen.needs and seen.card) or any(build_findings(seen)):
         return
     yield from filter(None, (cuda_finding(seen), cudnn_finding(seen)))
+    if lacks_libdevice(seen):
+        yield _known("libdevice-missing", f"XLA_FLAGS={seen.xla_flags}")
     unseen = [each for name in seen.needs.names if (each := seen.libraries[name]).path and not each.by_name]
     # On Linux, TensorFlow also looks in NVIDIA's packages, but only once it has found the card.
     has_looked = seen.system == "windows" or (seen.gpus == 0 and seen.machine.driver and not hides_the_card(seen))

@@ -67,6 +67,7 @@ class Examination:
     libraries: dict[str, Library] = field(default_factory=dict)
     cuda: str | None = None
     cudnn: str | None = None
+    xla_flags: str = ""
     cudnn_for: str | None = None  # the CUDA that it was built for
 
     @property
@@ -111,7 +112,7 @@ def look_at_libraries(seen: Examination, release: Release | None, job: Job, *, w
     """Those that this release needs, which may be one that isn't installed yet."""
     assert seen.interpreter
     seen.needs = libraries.needs_of(release, seen.card, load_catalog()) if release else None
-    seen.cuda = seen.cudnn = seen.cudnn_for = None
+    seen.cuda = seen.cudnn = seen.cudnn_for = seen.gpus = None
     names = [*(seen.needs.names if seen.needs else ()), *((*libraries.MSVC, ZLIBWAPI) if os.name == "nt" else ())]
     searched = libraries.search_path(seen.system, processes.user_environment(seen.on_path))
     site = seen.tensorflow.metadata.parent if seen.tensorflow else Path(seen.interpreter.homes[0].site_packages)
@@ -127,7 +128,7 @@ def look_at_libraries(seen: Examination, release: Release | None, job: Job, *, w
         if what == "library":
             others = (copy for copy in libraries.copies_of(value["name"], searched) if not is_same(copy, value["path"]))
             seen.libraries[value["name"]] = Library(**value, shadowed=tuple(others))
-        elif what in ("imported", "gpus"):
+        elif what in ("imported", "gpus", "xla_flags"):
             setattr(seen, what, value)
         elif value > 0:
             setattr(seen, what, (libraries.cudnn_version if what == "cudnn" else libraries.cuda_version)(value))

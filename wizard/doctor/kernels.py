@@ -44,7 +44,5 @@ def misleading_kernel(kernels: list[Kernel], python: Path, environment: str) -> 
     if any(kernel.starts(python) for kernel in kernels):
         return None
     elsewhere = [kernel for kernel in kernels if kernel.python and not kernel.name.startswith("tf-gpu-wizard-")]
-    if all(kernel.python for kernel in kernels):
-        return next(iter(elsewhere), None)
-    names = ("python3", environment.lower())
+    names = ("python3", "tensorflow", "tf", environment.lower())
     return next((each for each in elsewhere if each.name in names or each.title.lower() in names), None)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wizard.catalog.load import load_catalog
 from wizard.catalog.lock import LockedFile
-from wizard.doctor.diagnosis import cuda_finding, cudnn_finding
+from wizard.doctor.diagnosis import cuda_finding, cudnn_finding, lacks_libdevice
 from wizard.doctor.examination import Examination
 from wizard.doctor.package_changes import BeyondMending
 from wizard.events import Job
@@ -34,7 +34,7 @@ def supplies_for(seen: Examination, options: DownloadOptions, job: Job) -> Suppl
     assert needs
     lacks_cuda, lacks_cudnn = bool(cuda_finding(seen)), bool(cudnn_finding(seen))
     their_cuda, their_cudnn = _unfound(seen, needs.cuda_names), _unfound(seen, needs.cudnn_names)
-    if not (lacks_cuda or lacks_cudnn):
+    if not (lacks_cuda or lacks_cudnn or lacks_libdevice(seen)):
         return Supplies((), (), (*their_cuda, *their_cudnn), seen.cuda or needs.cuda, seen.cudnn)
     if not needs.supplier:
         reason = _("This TensorFlow needs CUDA {cuda} and cuDNN {cudnn}, which the wizard doesn't have for your card.")

@@ -107,7 +107,7 @@ def plan_mending(checkup: Checkup, options: DownloadOptions, job: Job, folder: P
         except Blocked as problem:
             problems.append(problem)
             continue
-        warnings = [*changes.warnings, *_keras_warning(seen, version)]
+        warnings = [*changes.warnings, *_keras_warning(seen, version), *_sharing_warning(seen, home)]
         warnings += [_("This is left for you to do. {advice}").format(advice=each) for each in advice]
         return Mending(Plan(installation, options, receipt_bytes(root)), tuple(warnings))
     raise next((problem for problem in problems if problem.id == "disk-full"), problems[0])
@@ -139,6 +139,8 @@ def _new_tensorflow(checkup: Checkup, job: Job) -> str | None:
     seen = checkup.seen
     if not (obstacle := next(diagnosis.build_findings(seen), None)):
         return None
+    if not seen.card:
+        raise BeyondMending(_("The wizard knows no way to mend this: {problem}.").format(problem=obstacle.title))
     if not (release := diagnosis.fitting_release(seen)):
         raise BeyondMending(sentences(_("No TensorFlow in this Python can use your card."), f"({obstacle.evidence})"))
     if release == seen.release and seen.tensorflow:
@@ -158,6 +160,7 @@ def _receipt(
     keras = {name: str(each.version) for name, each in seen.packages.items()} | {
         f.name: f.version for f in changes.coming
     }
+    names = seen.needs.names if on_gpu and seen.needs else ()
     return Receipt(
         format=3,
         wizard=__version__,
@@ -170,7 +173,7 @@ def _receipt(
         keras=keras.get("keras", version),
         cuda=supplies.cuda_version,
         cudnn=supplies.cudnn_version,
-        libraries=seen.needs.names if on_gpu and seen.needs else (),
+        libraries=tuple(name for name in names if seen.libraries[name].path or name in supplies.preloaded),
         mended=Environment(str(seen.python.path), *home, seen.on_path),
         entries=[],
     )
@@ -195,7 +198,7 @@ def _steps(
     steps += [kind(each) for kind, each in ((UnpackCudnn, supplies.cudnn), (UnpackCuda, supplies.cuda)) if each]
     if changes.coming:
         steps.append(ReplacePackages(f"tf-gpu-wizard-backup-{uuid.uuid4().hex[:8]}", changes.going, changes.coming))
-    if supplies.preloaded or changes.drops_user_site:
+    if supplies.preloaded or supplies.cuda or changes.drops_user_site:
         steps.append(_hook(layout, supplies, changes, earlier.step(AddMendingHook) if earlier else None))
     if kernel:
         steps.append(AddKernel(str(kernel_folder(layout)), 3, f"{installation.title} ({name})"))
@@ -232,6 +235,15 @@ def _check_folder(installation: Installation, *, is_new: bool) -> None:
         raise Blocked("folder-not-empty", message.format(folder=installation.root), _("Choose an empty or new folder."))
     lock = replace(load_catalog().engine, longest_path=110)
     folders.check_folder(installation.root, receipt.os, lock, sum(file.size + file.unpacked_size for file in coming))
+
+
+def _sharing_warning(seen: Examination, home: Home) -> list[str]:
+    assert seen.interpreter
+    warning = _(
+        "Its TensorFlow lies in {folder}, which your other Pythons {version} use too. The fix reaches them all."
+    )
+    version = seen.target.python.rpartition(".")[0]
+    return [warning.format(folder=home.site_packages, version=version)] if home != seen.interpreter.homes[0] else []
 
 
 def _keras_warning(seen: Examination, version: str) -> list[str]:

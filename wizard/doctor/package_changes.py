@@ -1,11 +1,8 @@
 """Which packages of a student's environment must change. As few as will do."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from packaging.version import Version
 
 from wizard.catalog.load import load_catalog
 from wizard.catalog.lock import LockedFile
@@ -15,10 +12,14 @@ from wizard.doctor.packages import TENSORFLOWS, Package
 from wizard.events import Job
 from wizard.fetch.options import DownloadOptions
 from wizard.fetch.resolver import Unresolvable, Wanted, resolve
+from wizard.host import files
 from wizard.i18n import _
+from wizard.install import folders
 from wizard.install.steps.mending import OldPackage
 from wizard.install.wheel_records import files_of_package
 from wizard.problems import Blocked
+
+_LONGEST_IN_TENSORFLOW = 170
 
 
 class BeyondMending(Blocked):
@@ -86,51 +87,41 @@ def _changes(
         limits = packages.limits_of(seen.tensorflow, present, catalog)
         tolerated = {each.needed.name for each in packages.mismatches(limits, present)}
         pins = [*(str(limit) for name, limit in limits.items() if name not in tolerated), *wanted]
-    request = Wanted(
-        wanted, seen.target, installed, pins, sample=max(catalog.engine.wheels, key=lambda file: file.size)
-    )
+    needs = {name: each.requirements for name, each in present.items() if name not in TENSORFLOWS}
+    sample = max(catalog.engine.wheels, key=lambda file: file.size)
+    request = Wanted(wanted, seen.target, installed, pins, sample=sample, installed_needs=needs)
     try:
-        coming = resolve(request, options, job)
+        try:
+            coming = resolve(request, options, job)
+        except Unresolvable:  # some other package has no release that would do
+            coming = resolve(replace(request, installed_needs={}), options, job)
     except Unresolvable as problem:
         raise BeyondMending(problem.message) from problem
-    # Such as an OpenCV that insists on NumPy 2: an earlier release of it comes along, if there is one.
-    if upset := _upset(present, coming, rivals):
-        earlier = [f"{each.name}<{each.version}" for each in upset]
-        held = [*pins, *(f"{file.name}=={file.version}" for file in coming)]
-        with suppress(Unresolvable):
-            coming = resolve(replace(request, requirements=[*wanted, *earlier], pins=held), options, job)
+    _check_room(coming, home)
     warning = _("{name} {version} asks for other versions than TensorFlow does, and may stop working.")
-    warnings = [warning.format(name=each.name, version=each.version) for each in _upset(present, coming, rivals)]
+    upset = request.upset_by({file.name: file.version for file in coming})
+    warnings = [warning.format(name=name, version=installed[name]) for name in upset]
     names = {*rivals, *(file.name for file in coming)}
     names |= {"keras-nightly"} if "keras" in names else set()
     return Changes(_going(names, home, seen), tuple(coming), warnings=tuple(warnings))
 
 
 def _going(names: set[str], home: Home, seen: Examination) -> tuple[OldPackage, ...]:
-    own = packages.packages_on([Path(home.site_packages)], seen.target)
-    going = [own[name] for name in sorted(names) if name in own]
-    for each in going:
-        if not files_of_package(each.metadata, Path(home.prefix)):
-            reason = _("{name} was installed without a list of its files, so it can't be taken out safely.")
-            raise BeyondMending(reason.format(name=each.name))
-    return tuple(OldPackage(each.name, str(each.version), each.metadata.name) for each in going)
+    going = [each for each in packages.packages_in(Path(home.site_packages), seen.target) if each.name in names]
+    listed = {each.name for each in going if files_of_package(each.metadata, Path(home.prefix))}
+    if unlisted := sorted({each.name for each in going} - listed):
+        reason = _("{name} was installed without a list of its files, so it can't be taken out safely.")
+        raise BeyondMending(reason.format(name=unlisted[0]))
+    return tuple(OldPackage(each.name, str(each.version), each.metadata.name) for each in reversed(going))
 
 
-def _upset(present: Mapping[str, Package], coming: list[LockedFile], rivals: tuple[str, ...]) -> list[Package]:
-    """Those whose requirements are met now, and would no longer be."""
-    new = {file.name: Version(file.version) for file in coming}
-    return [
-        package
-        for package in present.values()
-        if package.name not in (*new, *rivals)
-        and any(
-            each.name in new
-            and each.name in present
-            and each.specifier.contains(present[each.name].version, True)
-            and not each.specifier.contains(new[each.name], True)
-            for each in package.requirements
-        )
-    ]
+def _check_room(coming: list[LockedFile], home: Home) -> None:
+    site = Path(home.site_packages)
+    folders.check_free_space(site, sum(file.unpacked_size for file in coming))
+    longest = len(str(site)) + _LONGEST_IN_TENSORFLOW
+    if any(file.name == "tensorflow" for file in coming) and not files.allows_path_length(longest):
+        reason = _("{name} has files whose paths would be too long for Windows ({found} characters).")
+        raise BeyondMending(reason.format(name="TensorFlow", found=longest))
 
 
 def _in_front(changes: Changes, present: Mapping[str, Package], path: list[Path], home: Home) -> Package | None:

@@ -44,13 +44,19 @@ def packages_on(path: Iterable[Path], target: Target) -> dict[str, Package]:
     """The first of each name, as with importing."""
     found: dict[str, Package] = {}
     for folder in path:
-        for metadata in sorted((*folder.glob("*.dist-info"), *folder.glob("*.egg-info"))):
-            # What an interrupted pip leaves starts with ~.
-            with suppress(OSError, ValueError, TypeError, KeyError):
-                if not metadata.name.startswith("~"):
-                    package = _read(metadata, target)
-                    found.setdefault(package.name, package)
+        for package in packages_in(folder, target):
+            found.setdefault(package.name, package)
     return found
+
+
+def packages_in(folder: Path, target: Target) -> list[Package]:
+    """The latest installed first: where conda and pip have both been at work, an older record may be left."""
+    found = []
+    for metadata in (*folder.glob("*.dist-info"), *folder.glob("*.egg-info")):
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            if not metadata.name.startswith("~"):  # what an interrupted pip leaves
+                found.append((metadata.stat().st_mtime, _read(metadata, target)))
+    return [package for _time, package in sorted(found, key=lambda each: (each[0], each[1].version), reverse=True)]
 
 
 def tensorflow_among(packages: Mapping[str, Package]) -> Package | None:

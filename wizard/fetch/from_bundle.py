@@ -11,6 +11,7 @@ from wizard.i18n import _
 from wizard.problems import Problem
 
 PACKAGES = "packages"
+COURSE_FILES = "course-files"
 
 
 def copy_from_bundle(

@@ -35,6 +35,18 @@ class Wanted:
     build: Callable[[str], Path | None] | None = None
     # A file to measure the mirrors with.
     sample: LockedFile | None = None
+    # What the installed packages ask for. One whose needs would no longer be met is replaced too.
+    installed_needs: Mapping[str, Sequence[Requirement]] = field(default_factory=dict)
+
+    def met_needs(self, name: str) -> list[Requirement]:
+        """Those of an installed package that hold now."""
+        needs = (each for each in self.installed_needs.get(name, ()) if self.target.needs(each))
+        return [Requirement(f"{each.name}{each.specifier}") for each in needs if _is_met(each, self.installed)]
+
+    def upset_by(self, changes: Mapping[str, str]) -> list[str]:
+        after = {**self.installed, **changes}
+        staying = (name for name in self.installed if name not in changes)
+        return [name for name in staying if not all(_is_met(each, after) for each in self.met_needs(name))]
 
 
 class Unresolvable(Blocked):
@@ -47,17 +59,29 @@ def resolve(wanted: Wanted, options: DownloadOptions, job: Job) -> list[LockedFi
         index = WheelIndex(wanted.target, options, session, job)
         if wanted.sample:
             index.use_fastest_source(wanted.sample)
-        provider = _Provider(wanted, index)
-        try:
-            solved = resolvelib.Resolver(provider, resolvelib.BaseReporter()).resolve(
-                map(Requirement, wanted.requirements), max_rounds=5000
-            )
-        except resolvelib.ResolutionImpossible as error:
-            raise provider.refusal([cause.requirement for cause in error.causes]) from None
-        except resolvelib.ResolutionTooDeep:
-            raise provider.refusal([]) from None
-        chosen = (each for each in solved.mapping.values() if not each.extras and not provider.is_installed(each))
-        return sorted(map(provider.locked, chosen), key=lambda file: file.name)
+        provider, roots = _Provider(wanted, index), list(wanted.requirements)
+        while True:
+            chosen = _solve(provider, roots)
+            if not (upset := wanted.upset_by({each.name: str(each.version) for each in chosen})):
+                return sorted(map(provider.locked, chosen), key=lambda file: file.name)
+            roots += upset
+
+
+def _solve(provider: "_Provider", roots: list[str]) -> list["_Candidate"]:
+    resolver = resolvelib.Resolver(provider, resolvelib.BaseReporter())
+    try:
+        solved = resolver.resolve(map(Requirement, roots), max_rounds=5000)
+    except resolvelib.ResolutionImpossible as error:
+        raise provider.refusal([cause.requirement for cause in error.causes]) from None
+    except resolvelib.ResolutionTooDeep:
+        raise provider.refusal([]) from None
+    return [each for each in solved.mapping.values() if not each.extras and not provider.is_installed(each)]
+
+
+def _is_met(requirement: Requirement, versions: Mapping[str, str]) -> bool:
+    with suppress(ValueError, KeyError):
+        return requirement.specifier.contains(Version(versions[canonicalize_name(requirement.name)]), prereleases=True)
+    return False
 
 
 @dataclass(frozen=True)
@@ -108,7 +132,7 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
 
     def get_dependencies(self, candidate: _Candidate) -> list[Requirement]:
         if self.is_installed(candidate) and not candidate.extras:
-            return []
+            return self._wanted.met_needs(candidate.name)
         offer, needs = self._offer(candidate), self._wanted.target.needs
         declared = facts.requirements if offer and (facts := self._facts(offer)) else ()
         if not candidate.extras:

@@ -146,14 +146,15 @@ def running_from(folder: Path) -> list[str]:
     return found
 
 
-def started_as(program: Path) -> list[str]:
-    """By its command too, since a venv's Python may be a link to one that the whole system uses."""
-    found, ours = [], {os.getpid(), os.getppid()}
+def pythons_using(folder: Path) -> list[str]:
+    """Those that have loaded a library from it. Their own path can't tell, since one interpreter may serve many."""
+    found, real = [], Path(os.path.realpath(folder))
     for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError, IndexError):
-            started = Path(process.exe() if sys.platform == "win32" else process.cmdline()[0])
-            if started.parent == program.parent and started.name.startswith("python") and process.pid not in ours:
-                found.append(f"{started.name} ({process.pid})")
+        with suppress(psutil.Error, OSError):
+            name = Path(process.exe()).name
+            is_other_python = name.lower().startswith("python") and process.pid != os.getpid()
+            if is_other_python and any(Path(each.path).is_relative_to(real) for each in process.memory_maps()):
+                found.append(f"{name} ({process.pid})")
     return found
 
 

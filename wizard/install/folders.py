@@ -32,6 +32,10 @@ def check_folder(folder: Path, system: System, lock: Lock, needed_bytes: int) ->
     _check_name(folder, system, lock)
     _check_drive(folder, system)
     _check_contents(folder)
+    check_free_space(folder, needed_bytes)
+
+
+def check_free_space(folder: Path, needed_bytes: int) -> None:
     if (free := files.free_bytes(folder)) < needed_bytes:
         message = _("The drive of {folder} needs {more} more free space ({needed} in all).")
         raise Blocked(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from wizard.advice.recommendation import Recommendation
@@ -19,7 +20,7 @@ from wizard.install.installations import known_installations
 from wizard.install.layout import RECEIPT_NAME
 from wizard.install.receipt import Entry, Installation, Receipt
 from wizard.install.recipe import Recipe
-from wizard.install.steps.course import CopyCourseFiles
+from wizard.install.steps.course import AddCoursePackages, CopyCourseFiles
 from wizard.install.steps.cudnn import PlaceCudnn
 from wizard.install.steps.inside import InstallInside
 from wizard.install.steps.linux_variables import WriteShellScript
@@ -186,8 +187,8 @@ def _carried_on(existing: Installation, recipe: Recipe, choices: Choices) -> Rec
     other_toolkit = recipe.toolkit and recipe.toolkit.folder != existing.layout.toolkit
     other_cudnn = recipe.archive and not (cudnn and cudnn.archive and cudnn.archive.sha256 == recipe.archive.sha256)
     # What is inside a guest was settled when it was made.
-    inside = existing.step(InstallInside)
-    other_course = inside and choices.course_packages and inside.order.course != choices.course_packages
+    inside, wished = existing.step(InstallInside), choices.course_packages
+    other_course = inside and wished and wished.wanted != (inside.order.course and inside.order.course.wanted)
     if (
         receipt.removing
         or other_course
@@ -210,6 +211,8 @@ def _carried_on(existing: Installation, recipe: Recipe, choices: Choices) -> Rec
             return wanted.get(step.key, step) == step
         if isinstance(step, CopyCourseFiles):
             return entry.state == "done"  # the stick may have another letter today
+        if isinstance(step, AddCoursePackages) and wished and entry.state != "done":
+            return step.key in wanted
         if not step.sets_variables:
             return not (step.optional and entry.state == "planned")
         if entry.state == "started":
@@ -227,4 +230,6 @@ def _carried_on(existing: Installation, recipe: Recipe, choices: Choices) -> Rec
         ]
     present = {entry.step.key for entry in entries}
     entries += [Entry(step) for step in chosen if step.key not in present]
+    if wished or choices.course_files:  # they are tried again
+        receipt = replace(receipt, dropped=UNSET)
     return replace(receipt, format=max(receipt.format, recipe.lowest_format(choices)), entries=entries)

@@ -9,7 +9,7 @@ from wizard.advice.recommendation import Route, route_text
 from wizard.catalog.model import System
 from wizard.datafiles import decode_text
 from wizard.host import files
-from wizard.i18n import _
+from wizard.i18n import _, sentences
 from wizard.install.guests import protocol
 from wizard.install.layout import RECEIPT_NAME, Environment, Layout
 from wizard.install.steps import AnyStep
@@ -43,6 +43,8 @@ class Receipt(msgspec.Struct, kw_only=True):
     libraries: tuple[str, ...]
     toolkit: str | msgspec.UnsetType = msgspec.UNSET
     mended: Environment | msgspec.UnsetType = msgspec.UNSET
+    # Why steps were given up.
+    dropped: list[str] | msgspec.UnsetType = msgspec.UNSET
     # Until then nothing in it can be the student's.
     was_finished: bool = False
     removing: bool = False
@@ -119,7 +121,10 @@ class Installation(msgspec.Struct):
 
     def removal_question(self) -> str:
         if self.mended:
-            return _("Undo the fix, and put {python} back as it was?").format(python=self.mended.python)
+            question = _("Undo the fix, and put {python} back as it was?").format(python=self.mended.python)
+            return sentences(
+                question, _("The packages that it changed go back, even if you have updated them or need them since.")
+            )
         return _("Remove the installation in {folder}, with the packages added to it?").format(folder=self.root)
 
     def save(self) -> None:
@@ -137,6 +142,7 @@ class Installation(msgspec.Struct):
             "cuda_dir": cuda_dir if has_cuda else None,
             "guest": guest and guest.name,
             "mended": bool(self.mended),
+            "left_out": receipt.dropped or [],
             "status": receipt.status,
             "route": receipt.route,
             "tensorflow": receipt.tensorflow,

@@ -103,7 +103,7 @@ def working_on(root: Path, *, while_running: bool = False) -> Iterator[Installat
 
 def refuse_while_running(layout: Layout) -> None:
     running = ["JupyterLab"] if Server.noted_in(layout.guest_server) else processes.running_from(layout.env)
-    running += processes.started_as(layout.python) if layout.mended else []
+    running += processes.pythons_using(layout.site_packages) if layout.mended else []
     if running:
         message = _("This Python is still running: {programs}.").format(programs=", ".join(running))
         raise Blocked("still-running", message, _("Save and close your notebooks and editors, then try again."))
@@ -138,7 +138,9 @@ def apply_unfinished(installation: Installation, options: DownloadOptions, job: 
             try:
                 entry.step.apply(_context(installation, entry, downloads, cleaner, job))
             except StepDropped as problem:
+                job.log(str(problem))
                 receipt.entries.remove(entry)
+                receipt.dropped = [*(receipt.dropped or ()), str(problem)]
                 dropped = problem
             entry.state = "done"
             if entry is not unfinished[-1]:
@@ -150,8 +152,7 @@ def apply_unfinished(installation: Installation, options: DownloadOptions, job: 
         receipt.was_finished = True
         installation.save()
     if dropped:
-        with _noting_the_problem(layout, job):
-            raise dropped
+        raise dropped
 
 
 @contextmanager

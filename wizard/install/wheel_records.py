@@ -3,6 +3,7 @@
 import base64
 import csv
 import hashlib
+import importlib.metadata
 import json
 import os
 from contextlib import suppress
@@ -58,6 +59,13 @@ class Distribution:
             files.remove_if_empty(folder)
         files.remove(self.folder)
 
+    def requirements(self) -> list[Requirement]:
+        found = []
+        for text in importlib.metadata.PathDistribution(self.folder).requires or ():
+            with suppress(ValueError):  # from before there were rules for them
+                found.append(Requirement(text))
+        return found
+
     def breaks(self, pins: tuple[str, ...]) -> bool:
         own = (pin for pin in map(Requirement, pins) if pin.name == self.name)
         return any(not pin.specifier.contains(self.version, prereleases=True) for pin in own)
@@ -78,8 +86,6 @@ def files_of_package(metadata: Path, prefix: Path) -> list[Path]:
                 names = [name.replace("\\", "/") for name in json.loads(record.read_bytes())["files"]]
                 if any(f"{name.lower()}/".startswith(f"{inside}/") for name in names):
                     listed = {prefix / name for name in names}
-    if listed:
-        listed |= {metadata, *metadata.rglob("*")}
     return sorted(path for path in listed if prefix in path.parents and not files.is_real_folder(path))
 
 

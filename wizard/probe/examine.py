@@ -26,6 +26,7 @@ def main() -> None:
         if request["import"]:
             _try_tensorflow()
         importlib.util.find_spec("tensorflow")  # an earlier fix's hook acts on this
+        _report("xla_flags", os.environ.get("XLA_FLAGS", ""))
         _try_libraries(request["libraries"])
     os._exit(0)
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wizard.install.plan import Plan
     from wizard.install.receipt import Installation
     from wizard.machine.model import Machine
+    from wizard.problems import Problem
     from wizard.verify.verdict import Verdict
 
 
@@ -40,6 +41,7 @@ class State:
     wishes: Wishes = field(default_factory=Wishes)
     choices: Choices = field(default_factory=Choices)
     lesson: Lesson | None = None
+    lesson_problem: Problem | None = None
     # The course file and the bundle to open at the start. With neither named, those beside the exe.
     lesson_wanted: tuple[Path | None, Path | None] | None = (None, None)
     plan: Plan | None = None
@@ -65,6 +67,11 @@ class State:
             return self.lesson.advice(self.machine, wishes or self.wishes)
         return recommend(self.machine, wishes or self.wishes, load_catalog())
 
+    def lesson_or_problem(self) -> Lesson | None:
+        if self.lesson_problem:
+            raise self.lesson_problem
+        return self.lesson
+
     def wishes_in_force(self) -> Wishes:
         return self.lesson.course.wishes(self.wishes) if self.lesson else self.wishes
 
@@ -78,6 +85,11 @@ class State:
         bundle = lesson.supply.folder if lesson and lesson.supply else None
         sources = replace(lesson.course.sources(own) if lesson else own, bundle=bundle)
         self.lesson, self.wishes, self.choices = lesson, Wishes(), replace(self.choices, downloads=sources)
+
+    @property
+    def own_sources(self) -> DownloadOptions:
+        """For work that isn't the course's."""
+        return self._sources_before_the_course or self.choices.downloads
 
     def download_instead(self) -> None:
         self.lesson = self.lesson and replace(self.lesson, downloads_instead=True)

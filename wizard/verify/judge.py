@@ -23,7 +23,7 @@ class Expected:
     libraries: tuple[str, ...]
     root: Path
     toolkit: Path | None = None
-    mended: bool = False  # the student's own libraries may be anywhere
+    mended: bool = False  # its TensorFlow and its libraries are the student's to choose
 
 
 def judge(id: str, measured: dict[str, Any], expected: Expected) -> Check:
@@ -33,7 +33,7 @@ def judge(id: str, measured: dict[str, Any], expected: Expected) -> Check:
 
 
 def _import(measured: dict[str, Any], expected: Expected) -> Judgement:
-    if measured["tensorflow"] != expected.tensorflow:
+    if measured["tensorflow"] != expected.tensorflow and not expected.mended:
         message = _("TensorFlow {found} started, but {needed} was installed.")
         return "failed", message.format(found=measured["tensorflow"], needed=expected.tensorflow)
     return "passed", "TensorFlow {tensorflow}, Keras {keras}, Python {python}".format(**measured)

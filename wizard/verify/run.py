@@ -34,8 +34,8 @@ def verify(installation: Installation, job: Job, *, full: bool = False) -> Verdi
             verdict = guest.ask("verify", Request(full=full), logged, Verdict)
         else:
             verdict = _probe(installation, installation.receipt.route != "cpu", checks_to_run(full=full), logged)
-    if installation.mended:
-        verdict = replace(verdict, mended=True)
+    left_out = (*verdict.left_out, *(() if installation.mended else installation.receipt.dropped or ()))
+    verdict = replace(verdict, mended=bool(installation.mended), left_out=left_out)
     with suppress(OSError):  # only a report reads it
         installation.layout.last_verdict.write_text(json.dumps(verdict.to_json()), encoding="ascii")
     return verdict

@@ -50,6 +50,7 @@ class Verdict:
     finished: float = field(default_factory=time.time)
     findings: tuple[Finding, ...] = ()  # why it failed, where the log tells
     mended: bool = False
+    left_out: tuple[str, ...] = ()  # of the installation, and why
 
     @property
     def result(self) -> Literal["gpu", "cpu", "failed"]:
@@ -97,6 +98,7 @@ class Verdict:
             "message": self.headline,
             "fix": self.next_step or None,
             "checks": [check.to_json() for check in self.in_order()],
+            "left_out": self.left_out,
             "findings": [asdict(finding) for finding in self.findings],
         }
 

@@ -3,14 +3,16 @@
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import psutil
 
 from wizard import CONTINUE_IN_WINDOW
 from wizard.advice import hosts
+from wizard.fetch.options import DownloadOptions, mirrors, without_passwords
 from wizard.host import files, registry
 from wizard.i18n import _, language
 from wizard.install import administrator
@@ -26,6 +28,7 @@ _NEEDS: dict[str, Need] = {"absent": "install", "wsl-off": "install", "outdated"
 # Windows 10 can need one restart for its features and another for WSL itself.
 _MOST_RESTARTS = 2
 _LONGEST_RUN_ONCE = 260
+_ADDRESSES = ("index_url", "conda_channel", "ubuntu_mirror")
 
 
 class _Note(msgspec.Struct):
@@ -33,6 +36,8 @@ class _Note(msgspec.Struct):
     restarts: int = 0
     booted: float = 0  # when Windows had started, the last time that a restart was asked for
     mirror: str | None = None
+    bundle: str | None = None
+    addresses: dict[str, str] = {}  # those without a password
 
 
 @contextmanager
@@ -51,8 +56,18 @@ def stay_away(layout: Layout) -> None:
     registry.set_run_once(installation_id(layout.root), None)
 
 
-def mirror_before_restart(layout: Layout) -> str | None:
-    return _read(layout).mirror
+def sources_before_restart(layout: Layout, own: DownloadOptions) -> DownloadOptions:
+    """The wizard that carries on has no course or bundle beside it."""
+    note = _read(layout)
+    mirror = note.mirror if note.mirror and note.mirror in ("none", *mirrors()) else own.mirror
+    addresses: dict[str, Any] = {name: url for name, url in note.addresses.items() if name in _ADDRESSES}
+    return replace(own, mirror=mirror, bundle=Path(note.bundle) if note.bundle else own.bundle, **addresses)
+
+
+def _before_restart(restarts: int, options: DownloadOptions) -> _Note:
+    addresses = {name: url for name in _ADDRESSES if (url := getattr(options, name)) and url == without_passwords(url)}
+    bundle = str(options.bundle) if options.bundle else None
+    return _Note(None, restarts, psutil.boot_time(), options.mirror, bundle, addresses)
 
 
 def _turn_on(context: Context) -> None:
@@ -75,7 +90,7 @@ def _turn_on(context: Context) -> None:
                 message = _("WSL still isn't ready after {count} restarts.").format(count=note.restarts)
                 fix = _("Run Windows Update. If a tuning tool disabled the service vmcompute or HNS, enable it again.")
                 raise Problem("wsl-stays-off", message, fix, hosts.WINDOWS_UPDATE)
-            _save(layout, _Note(None, note.restarts + 1, psutil.boot_time(), context.downloads.options.mirror))
+            _save(layout, _before_restart(note.restarts + 1, context.downloads.options))
             raise _restart_needed(layout)
         _save(layout, note)
     stay_away(layout)

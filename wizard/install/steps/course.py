@@ -44,12 +44,12 @@ class AddCoursePackages(Step, frozen=True, tag="add-course-packages"):
 
     def apply(self, context: Context) -> None:
         if self.course.locked is not None:
-            InstallPackages(self.course.locked, self.pins).apply(context)
+            self._install(context)
             return
         chosen = self._chosen(context)
         with Downloads(chosen, context.layout.downloads, context.downloads.options, context.job) as downloads:
             whole = dataclasses.replace(context, downloads=downloads, pending=chosen, mark_unpacked=lambda batch: None)
-            InstallPackages(tuple(chosen), self.pins).apply(whole)
+            self._install(whole)
 
     def undo(self, layout: Layout) -> None:
         """They are removed with the Python that holds them."""
@@ -61,6 +61,12 @@ class AddCoursePackages(Step, frozen=True, tag="add-course-packages"):
         names = (canonicalize_name(Requirement(each).name) for each in self.course.wanted)
         return [Fault(_("{name} is missing").format(name=name)) for name in names if name not in present]
 
+    def _install(self, context: Context) -> None:
+        """Only once all have arrived, so that a failed download leaves nothing half unpacked."""
+        for file in context.pending:
+            context.downloads.path(file)
+        InstallPackages(tuple(context.pending), self.pins).apply(context)
+
     def _chosen(self, context: Context) -> list[LockedFile]:
         """Written down, because after an interruption a half unpacked package would look installed."""
         from wizard.fetch.resolver import Unresolvable, Wanted, resolve
@@ -70,12 +76,14 @@ class AddCoursePackages(Step, frozen=True, tag="add-course-packages"):
         layout, options, job = context.layout, context.downloads.options, context.job
         if (note := layout.work / f"{self.key}.json").exists():
             return msgspec.json.decode(note.read_bytes(), type=list[LockedFile])
+        present = distributions(layout.site_packages)
         wanted = Wanted(
             self.course.wanted,
             Target(layout.os, layout.python_version, load_catalog().lowest_glibc),
-            {each.name: each.version for each in distributions(layout.site_packages)},
+            {each.name: each.version for each in present},
             self.pins,
             partial(build_wheel, layout, folder=options.cache or layout.downloads, options=options, job=job),
+            installed_needs={each.name: each.requirements() for each in present},
         )
         try:
             chosen = resolve(wanted, options, job)
@@ -104,9 +112,12 @@ class CopyCourseFiles(Step, frozen=True, tag="copy-course-files"):
     def apply(self, context: Context) -> None:
         if not (notebooks := Path(self.folder).parent).exists():
             files.make_private_folder(notebooks)
+        origin, damaged, bundle = Path(self.files.source), [], context.downloads.options.bundle
+        if bundle and not origin.exists():  # the stick has another letter today
+            origin = bundle / from_bundle.COURSE_FILES
         for name, sha256 in self.files.hashes.items():
             context.job.cancel.check()
-            source, target = Path(self.files.source, name), Path(self.folder, name)
+            source, target = origin / name, Path(self.folder, name)
             if os.path.lexists(target):
                 context.job.log(f" = {target}")
                 continue
@@ -119,12 +130,14 @@ class CopyCourseFiles(Step, frozen=True, tag="copy-course-files"):
             try:
                 shutil.copyfile(source, files.draft_of(target))
                 if files.sha256_of(files.draft_of(target), context.job.cancel.check).hex() != sha256:
-                    message = from_bundle.damaged(source).message
-                    raise StepDropped("course-file-damaged", message, _("TensorFlow is installed. Tell your teacher."))
+                    damaged.append(from_bundle.damaged(source).message)
+                    continue
                 files.replace(files.draft_of(target), target)
             finally:
                 files.remove(files.draft_of(target))
             context.job.log(f" + {target}")
+        if damaged:
+            raise StepDropped("course-file-damaged", damaged[0], _("TensorFlow is installed. Tell your teacher."))
 
     def undo(self, layout: Layout) -> None:
         """They stay, like every notebook."""

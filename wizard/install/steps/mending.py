@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from packaging.utils import canonicalize_name
 
 from wizard.catalog.lock import LockedFile
 from wizard.datafiles import RESOURCES
@@ -14,7 +16,7 @@ from wizard.host import files
 from wizard.i18n import _
 from wizard.install import replacement
 from wizard.install.layout import Layout
-from wizard.install.steps.base import Context, Fault, Step
+from wizard.install.steps.base import Context, Fault, Step, StepDropped
 from wizard.install.steps.settings_files import HOOK, WriteFiles
 from wizard.install.wheel_placement import wheel_contents, write_wheel
 from wizard.install.wheel_records import distributions, files_of_package
@@ -59,9 +61,12 @@ class ReplacePackages(Step, frozen=True, tag="replace-packages"):
         wheels = {file: context.downloads.path(file) for file in self.coming}
         contents = {path: wheel_contents(file.name, file.unpacked_size, path, layout) for file, path in wheels.items()}
         replacement.roll_back(backup)  # an earlier try that was killed
-        going = [
-            path for old in self.going for path in files_of_package(layout.site_packages / old.metadata, backup.env)
-        ]
+        if {each.name for each in self._records(layout)} != {
+            old.metadata for old in self.going
+        } or not layout.python.exists():
+            message = _("The packages of this Python have changed since the plan was made, so they were left alone.")
+            raise StepDropped("environment-changed", message, _("Examine it again."))
+        going = [path for record in self._records(layout) for path in _files_of(record, backup.env)]
         try:
             replacement.begin(
                 backup, [*map(str, going), *(path for each in contents.values() for path in each.paths())]
@@ -81,13 +86,12 @@ class ReplacePackages(Step, frozen=True, tag="replace-packages"):
     def undo(self, layout: Layout) -> None:
         backup = self._backup(layout)
         if replacement.is_under_way(backup):
-            known = {(each.name, each.version) for each in self.going} | {
-                (one.name, one.version) for one in self.coming
-            }
-            names = {name for name, _version in known}
+            known = {old.metadata for old in self.going}
+            ours = {(file.name, file.version) for file in self.coming}
             # A third version, installed since, would be left mixed with the old one.
             for later in distributions(layout.site_packages):
-                if later.name in names and (later.name, later.version) not in known:
+                is_third = later.folder.name not in known and (later.name, later.version) not in ours
+                if later.name in self._names and is_third:
                     later.remove(backup.env)
         replacement.roll_back(backup)
 
@@ -95,8 +99,22 @@ class ReplacePackages(Step, frozen=True, tag="replace-packages"):
         """The packages are the student's to change."""
         return []
 
+    @property
+    def _names(self) -> set[str]:
+        return {old.name for old in self.going} | {file.name for file in self.coming}
+
+    def _records(self, layout: Layout) -> list[Path]:
+        """Those that the packages which it changes have now."""
+        records = (each for kind in ("dist", "egg") for each in layout.site_packages.glob(f"*.{kind}-info"))
+        return [each for each in records if canonicalize_name(re.split(r"-\d", each.stem)[0]) in self._names]
+
     def _backup(self, layout: Layout) -> _Backup:
         return _Backup(layout.prefix, layout.site_packages.parent / self.backup)
+
+
+def _files_of(record: Path, prefix: Path) -> list[Path]:
+    own = (path for path in (record, *record.rglob("*")) if not files.is_real_folder(path))
+    return [*files_of_package(record, prefix), *own]
 
 
 class AddMendingHook(WriteFiles, frozen=True, tag="add-mending-hook"):
@@ -107,7 +125,9 @@ class AddMendingHook(WriteFiles, frozen=True, tag="add-mending-hook"):
     def describe(self, layout: Layout) -> str:
         loading = _("Make this Python load the right CUDA and cuDNN first. PATH and other programs stay as they are")
         apart = _("Keep packages of other Pythons out of this one")
-        return _("; ").join([*([loading] if self.libraries else []), *([] if self.keep_user_site else [apart])])
+        return _("; ").join(
+            [*([loading] if self.libraries or self.cuda else []), *([] if self.keep_user_site else [apart])]
+        )
 
     def contents(self, layout: Layout) -> dict[Path, str]:
         # Full paths, since that Python may be on another drive. JSON spells them in ASCII.

@@ -98,7 +98,7 @@ class DoctorDialog(ScrollingDialog):
         announce(self, " ".join([checkup.headline, *(each.title for each in checkup.problems)]))
 
     def _plan(self, checkup: Checkup) -> None:
-        work = partial(plan_mending, checkup, self.state.choices.downloads)
+        work = partial(plan_mending, checkup, self.state.own_sources)
         self.run(_("Starting…"), work, partial(self._show_plan, checkup), partial(self._refused, checkup))
 
     def _show_plan(self, checkup: Checkup, mending: Mending) -> None:

@@ -7,10 +7,9 @@ import platformdirs
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
-from wizard.classroom.report import Report, make_report, suggested_name
+from wizard.classroom.report import Report, make_report, outlook, suggested_name
 from wizard.events import Job
 from wizard.i18n import _
-from wizard.install.examine import with_host_examined
 from wizard.install.installations import known_installations
 from wizard.machine.detect import detect
 from wizard.problems import Problem
@@ -35,8 +34,8 @@ class ReportDialog(ScrollingDialog):
     def _make(self, log: list[str], job: Job) -> Report:
         state = self.state
         state.machine = state.machine or detect(job.cancel)
-        advice = with_host_examined(state.advice(), state.wishes_in_force(), job.cancel)
-        return make_report(state.machine, advice, known_installations(), log)
+        ahead = outlook(state.machine, state.lesson_or_problem, state.wishes, state.choices, job.cancel)
+        return make_report(ahead, known_installations(), log)
 
     def _show(self, report: Report) -> None:
         self._report, preview = report, QPlainTextEdit(report.text(), readOnly=True, tabChangesFocus=True)

@@ -79,7 +79,7 @@ class TeacherDialog(ScrollingDialog):
         def stopped(problem: Problem) -> None:
             self.show_problem(problem, [(_("&Try again"), partial(self._pack, plan)), self._back()])
 
-        sources = plan.lesson.course.sources(self.state.choices.downloads)
+        sources = plan.lesson.course.sources(self.state.own_sources)
         self.run(_("Starting…"), partial(packing.pack, plan, sources), done, stopped)
 
     def _choose_reports(self) -> None:

@@ -68,13 +68,15 @@ class InstallingPage(Page):
 
     def _install(self, root: Path, job: Job) -> Installation:
         """On the worker's thread."""
-        state = self.state
+        state, sources = self.state, self.state.choices.downloads
+        if state.installation and state.installation.mended:
+            sources = replace(sources, bundle=None)
         if state.task == "continue":
-            return runner.resume(root, state.choices.downloads, job)
+            return runner.resume(root, sources, job)
         if state.task == "repair":
-            return repair(root, state.choices.downloads, job)[0]
+            return repair(root, sources, job)[0]
         assert state.plan
-        plan = replace(state.plan, downloads=state.choices.downloads)
+        plan = replace(state.plan, downloads=sources)
         return runner.install(plan, job, licences_accepted=state.licences_accepted)
 
     def _stop(self) -> None:

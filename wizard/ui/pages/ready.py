@@ -57,6 +57,8 @@ class ReadyPage(Page):
             if id in checks and check_title(id) not in charted:
                 result.column.addWidget(label(_line(verdict, id), "muted"))
         self.body.addWidget(result)
+        for text in verdict.left_out:
+            self.body.addWidget(Notice("warning", text))
 
         if installation.mended:
             detail = _("Start your editor or notebook again. To undo the fix, start the wizard again.")

@@ -39,7 +39,6 @@ class WelcomePage(Page):
         self._teachers = QPushButton(autoDefault=False)
         self._teachers.clicked.connect(self._for_teachers)
         self._teachers.hide()
-        self._lesson_problem: Problem | None = None
         self.header.addWidget(self._teachers)
         self.header.addWidget(self._languages)
         FileDrop(self, self._open_course)
@@ -77,7 +76,7 @@ class WelcomePage(Page):
     def _read_lesson(self, course_file: Path | None, bundle: Path | None) -> None:
         from wizard.classroom import lesson as lessons
 
-        self.state.lesson_wanted, self._lesson_problem = None, None
+        self.state.lesson_wanted, self.state.lesson_problem = None, None
         try:
             if not bundle:
                 course_file, bundle = course_file or lessons.course_beside_the_exe(), lessons.bundle_beside_the_exe()
@@ -85,7 +84,7 @@ class WelcomePage(Page):
                 self.state.follow(lesson)
                 suggest_language(lesson.course.language or language())
         except Problem as problem:
-            self._lesson_problem = problem
+            self.state.lesson_problem = problem
 
     def _open_course(self, file: Path) -> None:
         self.state.lesson_wanted = (None, file) if file.is_dir() else (file, None)
@@ -93,7 +92,7 @@ class WelcomePage(Page):
 
     def _leave_the_course(self) -> None:
         self.state.follow(None)
-        self._lesson_problem = None
+        self.state.lesson_problem = None
         self._show()
 
     def _found(self, installations: list[Installation | Unreadable]) -> None:
@@ -112,12 +111,10 @@ class WelcomePage(Page):
                 confirm_removal(self, found, self.begin)
 
     def _carry_on(self, installation: Installation) -> None:
-        from wizard.fetch.options import mirrors
-        from wizard.install.guests.wsl_setup import mirror_before_restart
+        from wizard.install.guests.wsl_setup import sources_before_restart
 
         choices = self.state.choices
-        if (mirror := mirror_before_restart(installation.layout)) and mirror in ("none", *mirrors()):
-            self.state.choices = replace(choices, downloads=replace(choices.downloads, mirror=mirror))
+        self.state.choices = replace(choices, downloads=sources_before_restart(installation.layout, choices.downloads))
         self.begin("continue", installation)
 
     def _show(self) -> None:
@@ -133,7 +130,7 @@ class WelcomePage(Page):
             self.body.addWidget(card)
         if cards:
             self.focus_on(cards[0].buttons[0])
-        elif not (self.state.lesson or self._lesson_problem):
+        elif not (self.state.lesson or self.state.lesson_problem):
             self._introduce()
         if language() != "en" and not cards:
             self.body.addWidget(label(_("This translation was made by an AI model."), "muted"))
@@ -143,13 +140,13 @@ class WelcomePage(Page):
         self.footer.addLayout(ButtonRow([*helps, report_action(self, self.state)]))
         self._teachers.setText(_("For teachers"))
         self._teachers.show()
-        self.set_complete(not self._lesson_problem)
+        self.set_complete(not self.state.lesson_problem)
 
     def _show_lesson(self) -> None:
         from wizard.ui.plan_cards import lesson_card
 
         leave = [(_("Go on without the course"), self._leave_the_course)]
-        if problem := self._lesson_problem:
+        if problem := self.state.lesson_problem:
             self.show_notice(Notice("failed", problem.message, problem.fix, leave))
         elif self.state.lesson:
             card = lesson_card(self.state.lesson)

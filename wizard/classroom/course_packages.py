@@ -1,0 +1,92 @@
+"""Locks a course's own packages on the teacher's PC, for each stack of a bundle."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from wizard.advice.recommendation import Recommendation
+from wizard.catalog.load import load_catalog
+from wizard.catalog.lock import Lock
+from wizard.catalog.model import Stack, System
+from wizard.classroom.bundle import BundledStack, Manifest
+from wizard.events import Job
+from wizard.fetch.downloads import Downloads
+from wizard.fetch.options import DownloadOptions
+from wizard.fetch.partial import matches
+from wizard.fetch.remote_wheel import facts_of_wheel
+from wizard.fetch.resolver import Wanted, resolve
+from wizard.fetch.target import Target
+from wizard.i18n import _
+from wizard.install.layout import Layout
+from wizard.install.pip import build_wheel
+from wizard.install.steps.base import Context
+from wizard.install.steps.python import InstallPython
+from wizard.install.steps.wheels import InstallPackages
+from wizard.problems import Blocked
+
+HERE: System = "windows" if os.name == "nt" else "linux"
+Builder = Callable[[str], Path | None]
+
+
+def lock_course_packages(
+    wanted: tuple[str, ...],
+    choices: Sequence[Recommendation],
+    folder: Path,
+    earlier: Manifest,
+    options: DownloadOptions,
+    job: Job,
+) -> dict[str, BundledStack]:
+    """The folder already holds the stacks' own wheels."""
+    catalog = load_catalog()
+    stacks = dict(earlier.stacks) if earlier.course.packages == wanted else {}
+    if dropped := set(earlier.stacks) - set(stacks) - {each.stack.id for each in choices if each.stack}:
+        message = _("The course's packages have changed, and the bundle also serves {stacks}.")
+        fix = _("Name every system with --system, or choose a new folder.")
+        raise Blocked("bundle-other-course", message.format(stacks=", ".join(sorted(dropped))), fix)
+    with _builder(folder, options, job) as build:
+        for stack in {each.stack.id: each.stack for each in choices if each.stack}.values():
+            lock, before = catalog.locks[stack.id], stacks.get(stack.id)
+            routes = {each.route for each in choices if each.stack == stack and each.route}
+            is_same = before and before.lock == lock.fingerprint
+            # A wheel that was built here can't be downloaded again.
+            if before and is_same and all(matches(folder / f.file, f, job.cancel) for f in before.packages):
+                chosen, routes = before.packages, routes | set(before.routes)
+            else:
+                chosen = tuple(resolve(_request(wanted, stack, lock, folder, build), options, job)) if wanted else ()
+            stacks[stack.id] = BundledStack(lock.fingerprint, tuple(sorted(routes)), chosen)
+    return stacks
+
+
+@contextmanager
+def _builder(into: Path, options: DownloadOptions, job: Job) -> Iterator[Builder]:
+    """For a package that has no wheel. The exe has no pip, so the first such brings a Python for the while."""
+
+    @cache
+    def python() -> Layout:
+        catalog = load_catalog()
+        stack = next(each for each in catalog.stacks if each.os == HERE)
+        lock = catalog.locks[stack.id]
+        layout = Layout(
+            Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))), HERE, stack.python
+        )
+        steps = InstallPython(lock.conda), InstallPackages(tuple(file for file in lock.wheels if file.name == "pip"))
+        with Downloads([file for step in steps for file in step.files], layout.downloads, options, job) as downloads:
+            for step in steps:
+                step.apply(Context(layout, job, downloads, list(step.files), lambda batch: None, lambda folder: None))
+        return layout
+
+    with ExitStack() as cleanup:
+        yield cache(lambda requirement: build_wheel(python(), requirement, into, options, job))
+
+
+def _request(wanted: Sequence[str], stack: Stack, lock: Lock, folder: Path, build: Builder) -> Wanted:
+    needs = {}
+    for file in lock.wheels:
+        with (folder / file.file).open("rb") as wheel, suppress(ValueError):
+            needs[file.name] = facts_of_wheel(wheel).requirements
+    installed = {file.name: file.version for file in (*lock.wheels, *lock.nvidia)}
+    target = Target(stack.os, stack.python, load_catalog().lowest_glibc)
+    return Wanted(wanted, target, installed, lock.pins, build, max(lock.wheels, key=lambda file: file.size), needs)
