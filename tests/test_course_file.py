@@ -97,6 +97,7 @@ def test_an_unknown_key_names_the_nearest(load, typed, nearest):
         "tensorflow = [2.10]",
         "tensorflow = 2.10\nTENSORFLOW = 2.6",
         "tensorflow",
+        "",
         "name = " + "[" * 5000,
     ],
 )

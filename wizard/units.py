@@ -1,4 +1,4 @@
-"""Sizes, durations and versions, as people read them."""
+"""Sizes, durations, versions and names, as people read them."""
 
 from wizard.i18n import _
 
@@ -20,6 +20,11 @@ def download_text(done: int, total: int, bytes_per_second: float) -> str:
     return _("Downloading: {done} of {total} at {speed}/s, {time_left}").format(
         **amounts, speed=size_text(bytes_per_second), time_left=_time_left((total - done) / bytes_per_second)
     )
+
+
+def printable(text: str) -> str:
+    """Someone else's text on one line, without the codes that steer a terminal."""
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
 
 
 def version_key(version: str) -> tuple[int, ...]:

@@ -18,6 +18,7 @@ from wizard.classroom.course_text import MalformedToml, read_toml
 from wizard.fetch.options import MIRROR_VARIABLE, DownloadOptions, is_web_address, without_passwords
 from wizard.i18n import LANGUAGE_NAMES, _
 from wizard.problems import BadInput, Blocked
+from wizard.units import printable
 from wizard.use.refusals import read_requirements
 
 _LANGUAGES = {"en": "en", "zh": "zh_CN", "zh_cn": "zh_CN", "zh_hans": "zh_CN", "zh_tw": "zh_TW", "zh_hant": "zh_TW"}
@@ -84,12 +85,14 @@ class Course(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             _("Language"): LANGUAGE_NAMES.get(self.language or ""),
             _("Folder"): self.folder,
         }
-        return [(name, str(value)) for name, value in rows.items() if value]
+        return [(name, printable(str(value))) for name, value in rows.items() if value]
 
 
 def load_course(path: Path) -> Course:
     try:
-        return checked_course(read_toml(path), path)
+        if not (typed := read_toml(path)):
+            raise _malformed(path, _("it is empty"))
+        return checked_course(typed, path)
     except (MalformedToml, RecursionError) as error:
         raise _malformed(path, str(error)) from error
 
@@ -140,7 +143,7 @@ def _normalised(course: Course) -> Course:
     wanted = [each for typed in course.packages for each in read_requirements(typed, catalog)]
     return change(
         course,
-        name=course.name and " ".join(course.name.split())[:80],
+        name=course.name and printable(course.name)[:80],
         tensorflow=course.tensorflow and read_version(course.tensorflow, catalog),
         packages=tuple(dict.fromkeys(str(_allowed(each)) for each in wanted)),
         files=tuple(map(_inside, course.files)),

@@ -15,6 +15,7 @@ from wizard.classroom.report import SUMMARY
 from wizard.host import files
 from wizard.i18n import _
 from wizard.problems import BadInput, Problem
+from wizard.units import printable
 from wizard.verify.result_page import page_start
 
 _LARGEST_SUMMARY = 1_000_000
@@ -91,7 +92,10 @@ def read_reports(folder: Path) -> list[Row]:
         message = _("{folder} holds no reports.").format(folder=folder)
         raise BadInput("no-reports", message, _("Put the students' zip files into it, without unpacking them."))
     rows = (_row(path, path.relative_to(folder).as_posix()) for path in paths)
-    return sorted((Row(*map(_one_line, astuple(row))) for row in rows), key=lambda row: row.who.casefold())
+    return sorted(
+        (Row(*(printable(cell[:_LONGEST_CELL]) for cell in astuple(row))) for row in rows),
+        key=lambda row: row.who.casefold(),
+    )
 
 
 def save_table(rows: list[Row], folder: Path) -> tuple[Path, Path]:
@@ -165,10 +169,6 @@ def _headings() -> list[str]:
         _("Driver"),
         _("File"),
     ]
-
-
-def _one_line(cell: str) -> str:
-    return " ".join("".join(each if each.isprintable() else " " for each in cell[:_LONGEST_CELL]).split())
 
 
 def _sheet(rows: list[Row]) -> str:

@@ -42,8 +42,9 @@ def supplies_for(seen: Examination, options: DownloadOptions, job: Job) -> Suppl
     lock = load_catalog().locks[needs.supplier.id]
     files, names = lock.nvidia, lock.libraries
     if needs.supplier.os != seen.system:  # CUDA 11 is locked for Windows alone
-        exact = [f"{file.name}=={file.version}" for file in files]
-        files, names = tuple(resolve(Wanted(exact, seen.target), options, job)), needs.names
+        # Each system's build has a last number of its own.
+        alike = [f"{file.name}=={'.'.join(file.version.split('.')[:3])}.*" for file in files]
+        files, names = tuple(resolve(Wanted(alike, seen.target), options, job)), needs.names
     # ptxas and libdevice always come, since a toolkit's may be too old for the card.
     cuda = tuple(file for file in files if "cudnn" not in file.name and (lacks_cuda or "nvcc" in file.name))
     cudnn = tuple(file for file in files if "cudnn" in file.name and lacks_cudnn)
