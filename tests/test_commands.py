@@ -1,6 +1,7 @@
 """The commands that need no installation."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -28,6 +29,11 @@ def test_detect_prints_a_machine_that_recommend_reads(run, tmp_path):
     (tmp_path / "m.json").write_text(out)
     assert code == 0
     assert json.loads(run("recommend", "--machine", tmp_path / "m.json", "--json")[1])["status"] in ("ready", "blocked")
+
+
+def test_the_commands_start_without_the_network_libraries():
+    program = "import sys, wizard.cli.main; sys.exit('requests' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", program]) == 0
 
 
 def test_recommend_in_words(run):

@@ -1,5 +1,6 @@
-"""The exe under Wine mends three environments with the real TensorFlow 2.10.1, and puts each back."""
+"""The exe under Wine mends broken environments with the real TensorFlow 2.10.1, and puts each back."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -67,24 +68,29 @@ def files_of(folder):
     return {path: path.is_dir() or (path.stat().st_size, path.stat().st_mtime_ns) for path in paths}
 
 
+WRONG_FIRST = r"C:\cudnn for 12;C:\cuda;C:\cudnn"
+on_demand = pytest.mark.skipif(not os.environ.get("EVERY_LOCK"), reason="set EVERY_LOCK=1; each takes three minutes")
+
+
 @pytest.mark.parametrize(
-    ("name", "numpy", "path", "finding"),
+    ("name", "numpy", "path", "findings"),
     [
-        ("NumPy 2", "numpy>=2", r"C:\cuda;C:\cudnn", "numpy-too-new"),
-        ("no cuDNN", "numpy<2", r"C:\cuda", "cudnn-missing"),
-        ("wrong cuDNN", "numpy<2", r"C:\cudnn for 12;C:\cuda;C:\cudnn", "cudnn-version-mismatch"),
+        ("both", "numpy>=2", WRONG_FIRST, ["numpy-too-new", "cudnn-version-mismatch"]),
+        pytest.param("NumPy 2", "numpy>=2", r"C:\cuda;C:\cudnn", ["numpy-too-new"], marks=on_demand),
+        pytest.param("no cuDNN", "numpy<2", r"C:\cuda", ["cudnn-missing"], marks=on_demand),
+        pytest.param("wrong cuDNN", "numpy<2", WRONG_FIRST, ["cudnn-version-mismatch"], marks=on_demand),
     ],
 )
-def test_it_then_lists_the_gpu_and_undo_restores_it(pc, scratch, name, numpy, path, finding):
+def test_it_then_lists_the_gpu_and_undo_restores_it(pc, scratch, name, numpy, path, findings):
     # conda's Python needs its own folder for ctypes, where python.org's wouldn't.
     env = {"WINEPATH": rf"{path};C:\python;C:\python\Library\bin"}
     folder = students_venv(pc, scratch, name, numpy)
     python, before = folder / "Scripts/python.exe", (files_of(folder), pc.settings())
 
-    verifies = name == "no cuDNN"  # once, since it takes a minute
+    verifies = name in ("both", "no cuDNN")  # the others are tried without the wizard
     fix = ["--fix", "--yes", "--accept-licenses", "--cache", DOWNLOAD_CACHE, *([] if verifies else ["--no-verify"])]
     result = pc.wizard("doctor", "--python", folder, *fix, env=env, code=4 * verifies)
-    assert [each["id"] for each in result["findings"] if each["severity"] == "problem"] == [finding], result
+    assert [each["id"] for each in result["findings"] if each["severity"] == "problem"] == findings, result
     assert all(each["path"] for each in result["environment"]["msvc"])
     if verifies:
         real_stack.assert_listed_but_cannot_compute(result["verification"])
@@ -96,7 +102,7 @@ def test_it_then_lists_the_gpu_and_undo_restores_it(pc, scratch, name, numpy, pa
     assert (files_of(folder), pc.settings()) == before
 
 
-def test_all_three_are_found(pc):
+def test_they_are_found(pc):
     found = {each["python"]: each for each in pc.wizard("doctor")["pythons"]}
-    assert [(each["kind"], each["version"]) for each in found.values() if each["tensorflow"]] == [("venv", "3.10")] * 3
+    assert {(each["kind"], each["version"]) for each in found.values() if each["tensorflow"]} == {("venv", "3.10")}
     assert found[r"C:\python\python.exe"]["kind"] == "conda"

@@ -7,8 +7,7 @@ import click
 
 from wizard.advice.recommendation import Route, Wishes
 from wizard.catalog.model import System
-from wizard.classroom import packing, table
-from wizard.classroom.course_packages import HERE
+from wizard.classroom import table
 from wizard.classroom.report import make_report, outlook, suggested_name
 from wizard.cli import options
 from wizard.cli.course_options import chosen_lesson, course_options, lesson_lines, sources_for
@@ -56,6 +55,9 @@ def bundle_command(
     verbose: bool,
     as_json: bool,
 ) -> ExitCode:
+    from wizard.classroom import packing  # with the network libraries, which take a second
+    from wizard.classroom.course_packages import HERE
+
     lesson = chosen_lesson(course_file, no_course, installs=False)
     machines = [load_machine(machine_file)] if machine_file else []
     if systems or (not machines and (lesson or tensorflow or keras)):

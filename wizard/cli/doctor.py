@@ -9,7 +9,6 @@ from wizard.cli.install import agree_to, licence_lines, step_lines
 from wizard.cli.manage import show_installed
 from wizard.cli.terminal import can_ask, in_columns, say, show_result, terminal_job
 from wizard.doctor.checkup import Checkup, check_up
-from wizard.doctor.mending import plan_mending
 from wizard.doctor.pythons import Python, find_pythons, python_at
 from wizard.events import CancelToken
 from wizard.fetch.options import DownloadOptions
@@ -58,6 +57,8 @@ def doctor_command(
     if not (fix and (checkup.problems or checkup.is_half_mended)):
         show_result(as_json, result, _checkup_lines(checkup))
         return ExitCode.DONE
+
+    from wizard.doctor.mending import plan_mending  # with the network libraries, which take a second
 
     say("\n".join([*_checkup_lines(checkup), ""]))
     try:
