@@ -1,12 +1,16 @@
 """Those of the other tests that Windows changes, in a Windows Python under Wine: its registry, locks and jobs."""
 
+import os
+
 import build_exe
 import devenv
 import wine
 
+# Killing at every step takes ten minutes under Wine. CI does that on Linux.
+_SLOW = "boundary or " if os.environ.get("EVERY_LOCK") else ""
 CHOSEN = {
     "test_windows_variables.py": "",
-    "test_interruptions.py": "boundary or scanner or brief or outlives or notebook or second_wizard",
+    "test_interruptions.py": _SLOW + "scanner or brief or outlives or notebook or second_wizard",
     "test_repair_and_remove.py": "mends",
     "test_toolkit_reuse.py": "saves_the_download or only_the_copy or their_archive",
     "test_launchers.py": "repaired or second_installation",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -60,6 +61,8 @@ def run_pip(layout: Layout, source: Source, job: Job, *arguments: str) -> None:
         "PYTHONUNBUFFERED": "1",
         **dict.fromkeys(("PIP_PREFER_BINARY", "PIP_NO_INPUT", "PIP_DISABLE_PIP_VERSION_CHECK"), "1"),
     }
+    if layout.os == "linux" and (trusted := ssl.get_default_verify_paths().cafile):
+        env.setdefault("SSL_CERT_FILE", trusted)  # conda's Python would trust only its own list, not the system's
     if layout.constraints.exists():
         env["PIP_CONSTRAINT"] = layout.constraints.as_uri()
     if source.url.startswith("http://"):
